@@ -1,0 +1,1 @@
+"""One module a day, with the checks of that day's exercises."""

@@ -1,0 +1,1 @@
+"""Ready-made tools that the lessons use."""
