@@ -100,18 +100,14 @@ class Agent:
         if not isinstance(conversation, Conversation):
             raise CourseError("conversation must be a Conversation. For a list, use Conversation(messages).")
         window = conversation.window or self.window
-        trace = self.trace = Trace(
-            question=redact(question), agent=self.name, protocol=self.protocol, window=window
-        )
+        trace = self.trace = Trace(question=redact(question), agent=self.name, protocol=self.protocol, window=window)
         if parent := current.get():
             trace.id = parent.trace.id
         run = Run(trace, self.tools, conversation, context, self.concurrency)
         run.loop = self._begin(run, question)
         return run
 
-    def resume(
-        self, trace: Trace, approve: bool = False, *, on_step: Callable[[Step], object] | None = None
-    ) -> Trace:
+    def resume(self, trace: Trace, approve: bool = False, *, on_step: Callable[[Step], object] | None = None) -> Trace:
         """Continue a paused run. The call that is waiting runs only if `approve` is True."""
         run, trace._paused = trace._paused, None
         if run is None:
@@ -155,9 +151,7 @@ class Agent:
         """Force a call on the first turn only, or no answer could come. Ollama ignores the option, so enforce it."""
         choice = self.chat.options.get("tool_choice")
         forced = choice.get("function", {}).get("name") if first and isinstance(choice, dict) else None
-        run.tools = {
-            name: tool for name, tool in self.tools.items() if choice != "none" and forced in (None, name)
-        }
+        run.tools = {name: tool for name, tool in self.tools.items() if choice != "none" and forced in (None, name)}
         return {} if first or choice == "none" else {"tool_choice": None}
 
     def _is_bare_call(self, text: str) -> bool:

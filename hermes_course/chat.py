@@ -24,14 +24,10 @@ class Chat:
         import openai
 
         if not isinstance(client, openai.OpenAI):
-            raise CourseError(
-                "The first argument must be an openai.OpenAI client. Try Agent(*connect(), ...)."
-            )
+            raise CourseError("The first argument must be an openai.OpenAI client. Try Agent(*connect(), ...).")
         self.client, self.model = client, model
         given = {
-            name: value
-            for name, value in (options or {}).items()
-            if value is not None and value is not openai.omit
+            name: value for name, value in (options or {}).items() if value is not None and value is not openai.omit
         }
         self.http: Any = {key: given.pop(name) for name, key in _HTTP_OPTIONS.items() if name in given}
         self.http["max_retries"] = 0  # we retry here instead, where the trace shows it and quota errors stop
@@ -41,9 +37,7 @@ class Chat:
         remember(client.api_key)
         remember_variables()
 
-    def ask(
-        self, trace: Trace, request: Message, used_ids: Collection[str] = ()
-    ) -> Generator[Step, None, Reply]:
+    def ask(self, trace: Trace, request: Message, used_ids: Collection[str] = ()) -> Generator[Step, None, Reply]:
         """Yield a step for each attempt and return the reply, or raise `ModelError`."""
         body, attempt = self._body(request), 0
         while True:
@@ -54,9 +48,7 @@ class Chat:
             except ModelError as error:
                 attempt += 1
                 again = error.retryable and attempt <= self.client.max_retries
-                wait = (
-                    error.wait if error.wait is not None else random.uniform(0.25, 0.5) * 2 ** (attempt - 1)
-                )
+                wait = error.wait if error.wait is not None else random.uniform(0.25, 0.5) * 2 ** (attempt - 1)
                 yield trace.add(
                     "retry" if again else "error", name=self.model, request=body, started_ms=started,
                     latency_ms=trace.clock() - started, wait_ms=wait * 1000 * again,
@@ -78,16 +70,10 @@ class Chat:
 
     def _body(self, request: Message) -> Message:
         body = {
-            name: value
-            for name, value in ({"model": self.model} | self.options | request).items()
-            if value is not None
+            name: value for name, value in ({"model": self.model} | self.options | request).items() if value is not None
         }
         if "tools" not in body:
-            body = {
-                name: value
-                for name, value in body.items()
-                if name not in ("tool_choice", "parallel_tool_calls")
-            }
+            body = {name: value for name, value in body.items() if name not in ("tool_choice", "parallel_tool_calls")}
         # OpenAI's reasoning models refuse the old name; Ollama ignores the new one.
         names = ["max_tokens", "max_completion_tokens"]
         wanted = names.pop(self.client.base_url.host.endswith((".openai.com", ".openai.azure.com")))
@@ -105,9 +91,7 @@ class Chat:
         except (openai.OpenAIError, CourseError) as error:
             raise from_exception(error, self.client.base_url) from None
         except UnicodeEncodeError:
-            raise ModelError(
-                "bad_request", "The request holds half of a character. Check the text you gave."
-            ) from None
+            raise ModelError("bad_request", "The request holds half of a character. Check the text you gave.") from None
         except ValueError:  # called JSON, and is not
             data = None
         if not isinstance(data, dict):

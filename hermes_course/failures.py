@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from .errors import CourseError
 from .redact import redact
 
-_OVERFLOW = r"context_length_exceeded|maximum context length|available context size|context (window|length)|prompt is too long"
+_OVERFLOW = r"context_length_exceeded|available context size|context (window|length)|prompt is too long"
 _QUOTA = r"insufficient_quota|credit_balance|insufficient.(balance|credits)|billing_hard_limit"
 _TOOLS = r"enable-auto-tool-choice|--jinja|does not support tools|tool.call.parser"
 _ADVICE = {
@@ -33,13 +33,9 @@ def from_exception(error: Exception, base_url: object) -> ModelError:
         return error
     where = urlsplit(str(base_url)).netloc.rpartition("@")[2]
     if isinstance(error, openai.APIStatusError):
-        return from_status(
-            error.status_code, error.body, where, error.response.headers.get("retry-after", "")
-        )
+        return from_status(error.status_code, error.body, where, error.response.headers.get("retry-after", ""))
     if isinstance(error, openai.APITimeoutError):
-        return ModelError(
-            "timeout", f"{where} did not answer in time. Try again, or raise OPENAI_TIMEOUT.", True
-        )
+        return ModelError("timeout", f"{where} did not answer in time. Try again, or raise OPENAI_TIMEOUT.", True)
     if isinstance(error, openai.APIConnectionError):
         start = "Start Ollama" if where.endswith(":11434") else "Start the server or correct OPENAI_BASE_URL"
         advice = f"{start}, or unset OPENAI_MODEL to use the course model."
@@ -75,9 +71,7 @@ def from_status(status: int, body: Any, where: str, retry_after: str = "") -> Mo
     if status in (408, 409, 429) or status >= 500:
         wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else None
         kind = "rate_limit" if status == 429 else "server_error"
-        return ModelError(
-            kind, f"{said} Try again {f'in {wait:g} s' if wait else 'later'}.", (wait or 0) <= 120, wait
-        )
+        return ModelError(kind, f"{said} Try again {f'in {wait:g} s' if wait else 'later'}.", (wait or 0) <= 120, wait)
     advice = next(
         (fix for pattern, fix in _ADVICE.items() if re.search(pattern, everything, re.I)),
         "Check the request.",

@@ -48,9 +48,7 @@ def load_json(path: str | Path, kind: str) -> dict[str, Any]:
     if not isinstance(version, int):
         raise damaged(path, kind, "it has no format version")
     if version > VERSION:
-        raise CourseError(
-            f"{path} has format version {version}, from a newer hermes-course. Upgrade to open it."
-        )
+        raise CourseError(f"{path} has format version {version}, from a newer hermes-course. Upgrade to open it.")
     return data
 
 

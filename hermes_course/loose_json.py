@@ -73,9 +73,7 @@ class Reader:
                 raise Unreadable(f"it gives two values for {key[:40]!r}")
             token = self.take()
             if token == "</tool_call>" and depth == 0 and isinstance(value, dict):
-                self.position = (
-                    self.token_start
-                )  # arguments and tag both closed: only the last brace is missing
+                self.position = self.token_start  # arguments and tag both closed: only the last brace is missing
                 break
             if token == "}":
                 break

@@ -10,9 +10,7 @@ from .trace import Message, Step, Trace
 
 @dataclass
 class Conversation:
-    messages: list[Message] = field(
-        default_factory=list
-    )  # plain data, in the native form, without the system prompt
+    messages: list[Message] = field(default_factory=list)  # plain data, in the native form, without the system prompt
     window: int | None = None  # tokens; the model's own when None
     lock: threading.RLock = field(default_factory=threading.RLock, repr=False, compare=False)
 

@@ -118,8 +118,7 @@ def read_reply(raw: Message, used_ids: Collection[str] = (), cut_off: bool = Fal
         }
         # Other fields, such as Gemini's thought signature, go back as they came.
         stored.append(
-            {k: v for k, v in entry.items() if k != "custom"}
-            | {"id": call_id, "type": "function", "function": written}
+            {k: v for k, v in entry.items() if k != "custom"} | {"id": call_id, "type": "function", "function": written}
         )
 
     kept = {key: value for key, value in raw.items() if value is not None and key != "tool_calls"}

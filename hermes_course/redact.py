@@ -8,9 +8,7 @@ from typing import Any
 MASK = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(?:^|[_-])(?:api_?key|key|token|secret|password|passphrase)$", re.IGNORECASE)
-_SECRET_FIELD = re.compile(
-    r"(?:x-)?api[_-]?key|authorization|password|passphrase|(?:access|auth)_token|secret", re.I
-)
+_SECRET_FIELD = re.compile(r"(?:x-)?api[_-]?key|authorization|password|passphrase|(?:access|auth)_token|secret", re.I)
 _SHAPES = re.compile(
     r"(?<![A-Za-z0-9])(?:sk-[\w*-]{16,}|hf_[A-Za-z0-9]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|[sr]k_(?:live|test)_\w{16,}"
     r"|AIza[\w-]{30,}|AKIA[A-Z0-9]{16}|xox[abp]-[\w-]{10,})"
@@ -45,9 +43,7 @@ def redact(value: Any) -> Any:
         return _SHAPES.sub(lambda match: (match[1] or "") + MASK, value)
     if isinstance(value, dict):
         return {
-            redact(name): MASK
-            if isinstance(item, str) and _SECRET_FIELD.fullmatch(str(name))
-            else redact(item)
+            redact(name): MASK if isinstance(item, str) and _SECRET_FIELD.fullmatch(str(name)) else redact(item)
             for name, item in value.items()
         }
     return [redact(item) for item in value] if isinstance(value, list | tuple) else value

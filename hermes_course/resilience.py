@@ -144,11 +144,7 @@ def _call(tool: "Tool", values: dict[str, Any]) -> Any:
             value = in_background(lambda: asyncio.run(coroutine)).result()
     # Much existing code returns its failure: {"error": "503"}. Text that only mentions an error is data.
     reported = isinstance(value, dict) and value.get("error")
-    if (
-        reported
-        and isinstance(reported, str | dict)
-        and value.keys() <= {"error", "message", "code", "status"}
-    ):
+    if reported and isinstance(reported, str | dict) and value.keys() <= {"error", "message", "code", "status"}:
         message = json.dumps(value, ensure_ascii=False, default=str)
         raise ToolError(message, retryable=bool(re.search(r'(?i)("|: |http )(429|50[0234])\b', message)))
     return value
@@ -177,9 +173,7 @@ def _classify(tool: "Tool", error: BaseException) -> Result:
 def in_background(work: Callable[[], Any], outcome: Future[Any] | None = None) -> Future[Any]:
     """Start `work` on a daemon thread. A thread pool would wait for a hung tool when Python exits."""
     outcome = outcome or Future()
-    threading.Thread(
-        target=contextvars.copy_context().run, args=(_settle, work, outcome), daemon=True
-    ).start()
+    threading.Thread(target=contextvars.copy_context().run, args=(_settle, work, outcome), daemon=True).start()
     return outcome
 
 

@@ -121,9 +121,7 @@ class Run:
             key = repr(
                 (
                     call.name,
-                    sorted(
-                        (k, v) for k, v in tool.admit(call.arguments, self.context).items() if k != "context"
-                    ),
+                    sorted((k, v) for k, v in tool.admit(call.arguments, self.context).items() if k != "context"),
                 )
             )
         except Exception:  # running it reports why, and nobody is asked to approve a call that cannot run
@@ -141,9 +139,7 @@ class Run:
             except KeyboardInterrupt:
                 next(self.record(call, failure(call.name, UNKNOWN, "Interrupted. The outcome is unknown.")))
                 raise
-        if not tool.read_only and (
-            not result.error or result.error["type"] in (UNKNOWN, "exception", "declined")
-        ):
+        if not tool.read_only and (not result.error or result.error["type"] in (UNKNOWN, "exception", "declined")):
             self.writes[key] = result
         return (yield from self.record(call, result))
 
@@ -166,11 +162,7 @@ class Run:
             started = [in_background(partial(work, call)) for call in batch] if together else []
             for call, outcome in zip_longest(batch, started):
                 results.append(
-                    (
-                        yield from self.record(call, outcome.result(), zero=zero)
-                        if outcome
-                        else self.call(call)
-                    )
+                    (yield from self.record(call, outcome.result(), zero=zero) if outcome else self.call(call))
                 )
         return results
 
@@ -181,6 +173,7 @@ class Run:
         text, zero = escape(result.text), self._zero() if zero is None else zero
         self.put_result(call, text)
         attempts, steps = [*result.earlier, result], []
+        fields: dict[str, Any]
         for attempt, following in zip_longest(attempts, attempts[1:]):
             if following:
                 same = following.name == attempt.name
@@ -193,16 +186,15 @@ class Run:
                 fields = {"tool_result": text, "note": note}
             steps.append(self.trace.add(
                 "retry" if following else "tool", name=attempt.name, error=attempt.error, child=attempt.child,
-                parsed_call={"name": call.name, "arguments": call.arguments}, started_ms=(attempt.started - zero) * 1000,
+                parsed_call={"name": call.name, "arguments": call.arguments},
+                started_ms=(attempt.started - zero) * 1000,
                 latency_ms=max(attempt.seconds * 1000, attempt.child.latency_ms if attempt.child else 0), **fields,
             ))  # fmt: skip
         yield from steps
         return result
 
     def put_result(self, call: Call, text: str) -> None:
-        for message in takewhile(
-            lambda message: message["role"] == "tool", reversed(self.conversation.messages)
-        ):
+        for message in takewhile(lambda message: message["role"] == "tool", reversed(self.conversation.messages)):
             if message["tool_call_id"] == call.id:
                 message["content"] = text
 

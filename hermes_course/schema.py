@@ -17,9 +17,7 @@ def description_of(function: Callable[..., Any]) -> str:
 
 def arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
     """A pydantic model of what the model may pass. `context` is left out: only the caller sets it."""
-    notes = {
-        note.arg_name: " ".join((note.description or "").split()) for note in _docstring(function).params
-    }
+    notes = {note.arg_name: " ".join((note.description or "").split()) for note in _docstring(function).params}
     fields: dict[str, Any] = {}
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
     try:
@@ -30,9 +28,7 @@ def arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
                 config["extra"] = "allow"
             elif name != "context":
                 hint = Any if parameter.annotation is parameter.empty else parameter.annotation
-                described = (
-                    Field(alias=name, description=notes[name]) if notes.get(name) else Field(alias=name)
-                )
+                described = Field(alias=name, description=notes[name]) if notes.get(name) else Field(alias=name)
                 default = ... if parameter.default is parameter.empty else parameter.default
                 # The alias lets a parameter be called "json" or "schema", which BaseModel keeps for itself.
                 fields[f"field_{name}"] = (Annotated[hint, described], default)
@@ -64,9 +60,7 @@ def json_schema(model: type[BaseModel]) -> dict[str, Any]:
             if key == "properties":
                 tidied[key] = {field: tidy(value, inside) for field, value in node[key].items()}
             else:
-                tidied[key] = (
-                    node[key] if key in ("default", "const", "enum", "examples") else tidy(node[key], inside)
-                )
+                tidied[key] = node[key] if key in ("default", "const", "enum", "examples") else tidy(node[key], inside)
         return tidied
 
     schema.pop("additionalProperties", None)  # enforced when the call arrives

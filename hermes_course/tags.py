@@ -103,9 +103,7 @@ def _is_mentioned(text: str, tag: re.Match[str], last: dict[str, int]) -> bool:
         return in_sentence and not before.rstrip().endswith(("}", "]", ">"))
     if in_sentence and before.endswith("`") and re.match(rf"[^\n`]*</{name}>`[^\n]*\w", after):
         return True  # an example in the middle of a sentence
-    if _OPENING.match(text, tag.end()) or re.match(
-        r"\s*(\Z|\n|[\w.]+[({]|\w+\s*\{|[\"'“]\w)", after, re.ASCII
-    ):
+    if _OPENING.match(text, tag.end()) or re.match(r"\s*(\Z|\n|[\w.]+[({]|\w+\s*\{|[\"'“]\w)", after, re.ASCII):
         return False
     following = _TAG.search(text, tag.end())
     if not following or following[0].lower() != f"</{name}>":
@@ -122,9 +120,7 @@ def _read_tag(text: str, position: int, parsed: Parsed) -> int:
     try:
         if not opening:
             raise (
-                Unreadable("the tag must hold a JSON object")
-                if _TAG.search(text, position)
-                else CutOff("it is empty")
+                Unreadable("the tag must hold a JSON object") if _TAG.search(text, position) else CutOff("it is empty")
             )
         while text.startswith(("{", "[", "｛", "［", "<function="), reader.position):
             value = _read_xml(reader) if text[reader.position] == "<" else reader.value()

@@ -47,14 +47,8 @@ class Tool:
 
     def admit(self, arguments: dict[str, Any], context: Any) -> dict[str, Any]:
         """The function's keyword arguments for this call, or a `ToolError` that says why it may not run."""
-        granted = (
-            context.get("permissions", ())
-            if isinstance(context, dict)
-            else getattr(context, "permissions", ())
-        )
-        if self.permission and self.permission not in (
-            [granted] if isinstance(granted, str) else granted or ()
-        ):
+        granted = context.get("permissions", ()) if isinstance(context, dict) else getattr(context, "permissions", ())
+        if self.permission and self.permission not in ([granted] if isinstance(granted, str) else granted or ()):
             raise ToolError(f"This user may not use {self.name}.", type="permission_denied")
         try:
             if "context" in arguments and "context" in self._signature:
@@ -70,11 +64,7 @@ class Tool:
             for name, parameter in self._signature.items()
             if f"field_{name}" in checked.model_fields_set or isinstance(parameter.default, FieldInfo)
         }
-        return (
-            values
-            | (checked.model_extra or {})
-            | ({"context": context} if "context" in self._signature else {})
-        )
+        return values | (checked.model_extra or {}) | ({"context": context} if "context" in self._signature else {})
 
     @cached_property
     def _model(self) -> type[BaseModel]:
@@ -107,13 +97,9 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     if function is None:
         return lambda function: tool(function, **options)
     if not callable(function):
-        raise CourseError(
-            f"A tool must be a function, not {function!r}. Pass the function without calling it."
-        )
+        raise CourseError(f"A tool must be a function, not {function!r}. Pass the function without calling it.")
     if unknown := options.keys() - Tool.__dataclass_fields__.keys():
-        raise CourseError(
-            f"@tool has no option {min(unknown)}. It takes: {', '.join(Tool.__dataclass_fields__)}."
-        )
+        raise CourseError(f"@tool has no option {min(unknown)}. It takes: {', '.join(Tool.__dataclass_fields__)}.")
     if options.get("fallback"):
         options["fallback"] = tool(options["fallback"])
     if isinstance(function, Tool):
@@ -126,9 +112,7 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
             **{"name": name, "description": description_of(function), "parameters": parameters} | options,
         )
     if not re.fullmatch(r"[\w.-]{1,64}", made.name):
-        raise CourseError(
-            f'{made.name!r} cannot be the name of a tool. Give one: tool(function, name="...").'
-        )
+        raise CourseError(f'{made.name!r} cannot be the name of a tool. Give one: tool(function, name="...").')
     if made.retries < 0 or (made.timeout is not None and made.timeout <= 0):
         raise CourseError(f"{made.name}: retries cannot be negative, and timeout must be above zero.")
     if made.fallback and made.fallback.needs_approval > made.needs_approval:

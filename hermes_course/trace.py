@@ -52,19 +52,13 @@ class Step(BaseModel):
         """The reply before parsing: its text, then any native calls as they were sent."""
         content, calls = (self.reply or {}).get("content"), (self.reply or {}).get("tool_calls")
         parts = [
-            part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)
-            for part in (content, calls)
-            if part
+            part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in (content, calls) if part
         ]
         return "\n".join(parts)
 
     def __str__(self) -> str:
         call = self.parsed_call
-        detail = (
-            f"{call.get('arguments')} -> {self.tool_result}"
-            if call
-            else self.calls or self.model_raw or self.note
-        )
+        detail = f"{call.get('arguments')} -> {self.tool_result}" if call else self.calls or self.model_raw or self.note
         return f"{self.label} {self.name}: {(self.error or {}).get('message') or detail}"[:300]
 
     __repr__ = __str__
@@ -88,9 +82,7 @@ class Trace(BaseModel):
         """Milliseconds into the run. A replayed reply counts for as long as it took when recorded."""
         return (time.perf_counter() - self._origin) * 1000
 
-    def add(
-        self, kind: str, *, request: Message | None = None, child: "Trace | None" = None, **fields: Any
-    ) -> Step:
+    def add(self, kind: str, *, request: Message | None = None, child: "Trace | None" = None, **fields: Any) -> Step:
         """Record a step. This is the one door into a trace, so keys are masked here."""
         if request is not None:
             fields |= self._difference(request)
@@ -162,9 +154,7 @@ class Trace(BaseModel):
             raise damaged(path, "trace", faults(error)) from None
 
     def __str__(self) -> str:
-        return "\n".join(
-            [f"question: {self.question}", *map(str, self.steps), f"{self.stop_reason}: {self.answer}"]
-        )
+        return "\n".join([f"question: {self.question}", *map(str, self.steps), f"{self.stop_reason}: {self.answer}"])
 
     def __repr__(self) -> str:
         return f"<Trace: {len(self.steps)} steps, {self.stop_reason}: {self.answer[:80]!r}>"

@@ -33,15 +33,11 @@ def fit(history: list[Message], tokens: int) -> list[Message]:
     for index, message in enumerate(history):
         if total > tokens and is_question(message):
             start, total = index, total - sum(sizes[start:index])
-    results = sorted(
-        (i for i in range(start, len(history)) if history[i]["role"] == "tool"), key=sizes.__getitem__
-    )
+    results = sorted((i for i in range(start, len(history)) if history[i]["role"] == "tool"), key=sizes.__getitem__)
     room, fitted = tokens - total + sum(sizes[i] for i in results), list(history)
     for done, index in enumerate(results):  # smallest first, so short results stay whole
         share = room // (len(results) - done)
         if sizes[index] > max(share, 100):
-            fitted[index] = history[index] | {
-                "content": clip(history[index]["content"], max(share * 4 // 5 - 40, 40))
-            }
+            fitted[index] = history[index] | {"content": clip(history[index]["content"], max(share * 4 // 5 - 40, 40))}
         room -= estimate_tokens(fitted[index])
     return fitted[start:]

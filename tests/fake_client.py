@@ -30,9 +30,7 @@ def fake_client(*replies):
                 }
                 for i, (name, arguments) in enumerate(reply)
             ]
-        return httpx2.Response(
-            200, json={"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
-        )
+        return httpx2.Response(200, json={"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
 
     http = httpx2.Client(transport=httpx2.MockTransport(answer))
     client = openai.OpenAI(base_url="http://scripted/v1", api_key="none", http_client=http, max_retries=0)

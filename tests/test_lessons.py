@@ -42,9 +42,7 @@ def exercises(source):
 
 
 def answers(source):
-    parts = re.split(
-        r"^# %% (.*)\n", (TESTS / "answers" / f"{source.name[:5]}.py").read_text("utf-8"), flags=re.M
-    )
+    parts = re.split(r"^# %% (.*)\n", (TESTS / "answers" / f"{source.name[:5]}.py").read_text("utf-8"), flags=re.M)
     return list(zip(parts[1::2], parts[2::2], strict=True))
 
 
@@ -95,9 +93,7 @@ def test_solution_runs_offline_and_checks_tell_right_from_wrong(source):
             f"print('TRIAL', {heading!r}, '=>', _verdict.status); print(_verdict.detail)"
         )
         place = next(
-            i
-            for i, c in enumerate(notebook.cells)
-            if c.cell_type == "code" and f'check("{number}"' in c.source
+            i for i, c in enumerate(notebook.cells) if c.cell_type == "code" and f'check("{number}"' in c.source
         )
         notebook.cells.insert(place + 1, nbformat.v4.new_code_cell(trial))
     assert {h.split(":")[0] for h in expected} == {

@@ -11,9 +11,7 @@ import typer
 
 from ..errors import CourseError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 tools_app = typer.Typer(no_args_is_help=True, help="Look at tools.")
 app.add_typer(tools_app, name="tools")
 
@@ -64,18 +62,14 @@ def model(
         raise typer.Exit(3) from None
     print(f"Ready: {path}\nOpen notebooks use it from their next request.")
     if gguf:
-        print(
-            "Recordings are off while you use it. Run `hermes-course model` to go back to the course model."
-        )
+        print("Recordings are off while you use it. Run `hermes-course model` to go back to the course model.")
 
 
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 opens it to your network.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8080,
-    token: Annotated[
-        str | None, typer.Option(envvar="HERMES_CLASS_TOKEN", help="Made up if not given.")
-    ] = None,
+    token: Annotated[str | None, typer.Option(envvar="HERMES_CLASS_TOKEN", help="Made up if not given.")] = None,
 ) -> None:
     """Run the local model on its own, until Ctrl-C. Your kernels use it too."""
     from ..models import catalog, local
@@ -92,9 +86,7 @@ def serve(
             )
         _server, url, key = launch(host, port, token)
     print(f"Serving {catalog.name_of(catalog.chosen_file())}. Ctrl-C stops it. For another machine's .env:")
-    print(
-        f"HERMES_CLASS_URL={url}\nHERMES_CLASS_TOKEN={'(the token you gave)' if token else key}", flush=True
-    )
+    print(f"HERMES_CLASS_URL={url}\nHERMES_CLASS_TOKEN={'(the token you gave)' if token else key}", flush=True)
     try:
         while True:
             time.sleep(60)
@@ -117,9 +109,7 @@ def list_tools(
 @app.command()
 def build(
     days: Annotated[list[int] | None, typer.Argument(help="All days if none is given.")] = None,
-    record: Annotated[
-        bool, typer.Option("--record", help="Get missing recordings from the course model.")
-    ] = False,
+    record: Annotated[bool, typer.Option("--record", help="Get missing recordings from the course model.")] = False,
 ) -> None:
     """For authors: make notebooks/ and solutions/ from solutions/src/."""
     from .build import build, sources

@@ -30,9 +30,7 @@ def kernel() -> str:
         raise CourseError(f"Jupyter has no Python kernel. {fix}") from None
     own = re.fullmatch(r"python[\d.]*", command)  # Jupyter reads this as "the Python I run on"
     if not own and Path(shutil.which(command) or command).parent != Path(sys.executable).parent:
-        raise CourseError(
-            f"The python3 kernel runs {command}, not this Python. {fix}, and check JUPYTER_PATH."
-        )
+        raise CourseError(f"The python3 kernel runs {command}, not this Python. {fix}, and check JUPYTER_PATH.")
     return "python3 runs this Python"
 
 
@@ -41,9 +39,7 @@ def packages() -> str:
 
     def is_met(requirement: Requirement) -> bool:
         try:
-            return requirement.specifier.contains(
-                importlib.metadata.version(requirement.name), prereleases=True
-            )
+            return requirement.specifier.contains(importlib.metadata.version(requirement.name), prereleases=True)
         except importlib.metadata.PackageNotFoundError:
             return False
 
@@ -51,9 +47,7 @@ def packages() -> str:
     if needed := [f'"{r}"' for r in unmet if not r.marker]:
         raise CourseError(f"Some are missing or the wrong version. Run: pip install {' '.join(needed)}")
     absent = [
-        x
-        for x in ("local", "ecosystem", "ocr")
-        if any(r.marker and r.marker.evaluate({"extra": x}) for r in unmet)
+        x for x in ("local", "ecosystem", "ocr") if any(r.marker and r.marker.evaluate({"extra": x}) for r in unmet)
     ]
     return "all there" + (
         f'; for the optional rest, in the clone: pip install ".[{",".join(absent)}]"' if absent else ""
@@ -80,9 +74,7 @@ def endpoint() -> str:
         return "recordings only; `hermes-course model` installs a live model for your own questions"
     client, model = connect()
     # No lesson asks this, so the live model has to answer.
-    trace = Agent(client.with_options(max_retries=0), model, max_steps=1).run(
-        "Reply with the one word: ready"
-    )
+    trace = Agent(client.with_options(max_retries=0), model, max_steps=1).run("Reply with the one word: ready")
     if trace.stop_reason == "model_error":
         raise CourseError(trace.answer.removeprefix("I could not finish. "))
     return f"answered in {trace.latency_ms / 1000:.1f} s ({trace.source})"
@@ -100,8 +92,9 @@ def tool_calls() -> str:
         raise CourseError(trace.answer.removeprefix("I could not finish. "))
     if not any(call["name"] == "get_weather" and call["arguments"] for call in trace.calls):
         raise CourseError(
-            "The model did not call the tool. Choose a model trained for tools, start vLLM with --enable-auto-tool-choice "
-            "--tool-call-parser hermes or llama.cpp with --jinja, or set protocol: tags under agent: in hermes.yaml."
+            "The model did not call the tool. Choose a model trained for tools, start vLLM with "
+            "--enable-auto-tool-choice --tool-call-parser hermes or llama.cpp with --jinja, "
+            "or set protocol: tags under agent: in hermes.yaml."
         )
     return f"the model called get_weather ({agent.protocol}, {trace.source})"
 

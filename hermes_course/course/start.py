@@ -63,10 +63,6 @@ def open_lab(folder: Path, options: list[str]) -> None:
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "LabApp.extension_manager": "readonly",
     }
-    chosen = [
-        f"--{name}={value}"
-        for name, value in defaults.items()
-        if not any(name in option for option in options)
-    ]
+    chosen = [f"--{name}={value}" for name, value in defaults.items() if not any(name in option for option in options)]
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in options
     LabApp.launch_instance([*chosen, *options, *(["--allow-root"] if as_root else [])])

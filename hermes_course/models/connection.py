@@ -39,14 +39,10 @@ def connect(
     `model=`, `base_url=`, `api_key=`, `timeout=` and `window=` describe an endpoint and ignore the settings.
     """
     if source not in (None, "course"):
-        raise CourseError(
-            f'source is "course" or left out, not {source!r}. For scripted replies use scripted(...).'
-        )
+        raise CourseError(f'source is "course" or left out, not {source!r}. For scripted replies use scripted(...).')
     if overrides:
         return _endpoint(
-            validate(
-                {"model": {"name": overrides.pop("model", None), **overrides}}, "the call to connect()"
-            ).model,
+            validate({"model": {"name": overrides.pop("model", None), **overrides}}, "the call to connect()").model,
             {},
         )
     settings = load_settings(config, endpoint=source is None)
@@ -66,9 +62,7 @@ def has_live_model(source: Literal["course"] | None = None) -> bool:
 def live(source: Literal["course"] | None = None) -> bool:
     """Can a new question be answered? If not, print one line that says how to change that."""
     if not (found := has_live_model(source)):
-        print(
-            "Skipped: this cell needs a live model. Run `hermes-course model` in a terminal, then run it again."
-        )
+        print("Skipped: this cell needs a live model. Run `hermes-course model` in a terminal, then run it again.")
     return found
 
 

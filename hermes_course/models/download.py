@@ -81,9 +81,7 @@ def download(url: str, target: Path, spare_bytes: int = 0) -> None:
             ) from None
         raise CourseError(f"The hub failed with status {status}. Run the same command again later.") from None
     except httpx2.HTTPError as error:
-        raise CourseError(
-            f"The download stopped: {error}. Run the same command again to continue it."
-        ) from None
+        raise CourseError(f"The download stopped: {error}. Run the same command again to continue it.") from None
     with partial.open("rb") as file:  # the hub names each large file by its SHA-256
         intact = len(digest) != 64 or hashlib.file_digest(file, "sha256").hexdigest() == digest
     if not intact:

@@ -20,9 +20,7 @@ from . import catalog
 
 def require_extra() -> None:
     if not all(map(importlib.util.find_spec, ("xllamacpp", "huggingface_hub", "gguf"))):
-        raise CourseError(
-            'The local model needs more packages. In the course\'s clone, run: pip install ".[local]"'
-        )
+        raise CourseError('The local model needs more packages. In the course\'s clone, run: pip install ".[local]"')
 
 
 def identity(pid: int | None = None) -> str:
@@ -85,8 +83,8 @@ def _start(model: Path) -> dict[str, Any]:
     require_extra()
     log = cache_folder() / "server.log"
     (cache_folder() / "server.json").unlink(missing_ok=True)
-    # Jupyter kills a kernel's children when it restarts. A go-between that exits at once makes the server nobody's child.
-    detach = "import subprocess, sys; print(subprocess.Popen(sys.argv[1:], stdout=sys.stderr, start_new_session=True).pid)"
+    # Jupyter kills a kernel's children on restart. A go-between that exits at once makes the server nobody's child.
+    detach = "import subprocess as s, sys; print(s.Popen(sys.argv[1:], stdout=sys.stderr, start_new_session=True).pid)"
     command = [sys.executable, "-P", "-c", detach, sys.executable, "-P", "-m", "hermes_course.models.server"]
     with log.open("wb") as output:
         pid = int(subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=output))

@@ -17,17 +17,11 @@ _IRRELEVANT = ("model", "user", "metadata", "store")
 
 def canonical(request: dict[str, Any], indent: int | None = None) -> str:
     """The fields that decide the reply, spelled the same way on every machine."""
-    deciding = {
-        name: value for name, value in request.items() if name not in _IRRELEVANT and value is not None
-    }
-    deciding["messages"] = [
-        {k: v for k, v in m.items() if v is not None} for m in request.get("messages", [])
-    ]
+    deciding = {name: value for name, value in request.items() if name not in _IRRELEVANT and value is not None}
+    deciding["messages"] = [{k: v for k, v in m.items() if v is not None} for m in request.get("messages", [])]
     if not deciding.get("stream"):
         deciding.pop("stream", None)
-    plain = json.loads(
-        json.dumps(deciding), parse_float=lambda x: int(n) if (n := float(x)).is_integer() else n
-    )
+    plain = json.loads(json.dumps(deciding), parse_float=lambda x: int(n) if (n := float(x)).is_integer() else n)
     return json.dumps(plain, sort_keys=True, indent=indent)
 
 
@@ -50,9 +44,7 @@ def record(request: dict[str, Any], response: dict[str, Any] | str, latency_ms: 
 def nearest_difference(request: dict[str, Any]) -> str:
     """How `request` differs from the recording most like it."""
     wanted = canonical(request, indent=1).splitlines()
-    recorded = (
-        canonical(load_json(path, "recording")["request"], 1).splitlines() for path in FOLDER.glob("*.json")
-    )
+    recorded = (canonical(load_json(path, "recording")["request"], 1).splitlines() for path in FOLDER.glob("*.json"))
     nearest: list[str] = min(recorded, key=lambda lines: len(set(lines) ^ set(wanted)), default=[])
     lines = difflib.unified_diff(nearest, wanted, "nearest recording", "this request", lineterm="", n=1)
     return redact("\n".join(line[:600] for line in list(lines)[:40]))

@@ -43,23 +43,19 @@ class CourseModel(httpx2.BaseTransport):
         if request.url.path == "/v1/models":
             return httpx2.Response(200, json={"object": "list", "data": [{"id": name, "object": "model"}]})
         if request.url.path != "/v1/chat/completions":
-            raise ModelError(
-                "not_found", "The course model only answers client.chat.completions.create(...)."
-            )
+            raise ModelError("not_found", "The course model only answers client.chat.completions.create(...).")
         body = json.loads(request.read())
         if chosen == catalog.course_file() and (found := recordings.find(body)):
             return _response(found["response"], source="recorded", model=name, latency_ms=found["latency_ms"])
         if mode == "replay":
             difference = recordings.nearest_difference(body)
             # Not a CourseError, which an agent would turn into a stop reason: a build must fail here.
-            raise LookupError(
-                f"This request is not recorded. Run `hermes-course build --record`.\n{difference}"
-            )
+            raise LookupError(f"This request is not recorded. Run `hermes-course build --record`.\n{difference}")
 
         response, latency_ms = self._live(body, wait=mode == "record" or not body.get("stream"))
         if response.status_code != 200 or (body.get("stream") and mode != "record"):
             return response
-        reply = response.text if body.get("stream") else response.json()
+        reply: Any = response.text if body.get("stream") else response.json()
         if mode == "record":
             recordings.record(body, reply, latency_ms)
             return self.handle_request(request)
@@ -79,9 +75,7 @@ class CourseModel(httpx2.BaseTransport):
                 "in a terminal, then run this again; JupyterLab can stay open.",
             )
         client, headers = _shared_client(url), {"Authorization": f"Bearer {token}"}
-        request = client.build_request(
-            "POST", f"{url}/chat/completions", json=body, headers=headers, timeout=900
-        )
+        request = client.build_request("POST", f"{url}/chat/completions", json=body, headers=headers, timeout=900)
         started = time.perf_counter()
         try:
             response = client.send(request, stream=not wait)
@@ -91,15 +85,8 @@ class CourseModel(httpx2.BaseTransport):
         if response.status_code == 401:
             raise ModelError("authentication", f"{url} refused the token. Check HERMES_CLASS_TOKEN.")
         latency_ms = (time.perf_counter() - started) * 1000
-        if (
-            wait
-            and not body.get("stream")
-            and response.is_success
-            and (timings := response.json().get("timings"))
-        ):
-            latency_ms = (
-                timings["prompt_ms"] + timings["predicted_ms"]
-            )  # without the wait behind other kernels
+        if wait and not body.get("stream") and response.is_success and (timings := response.json().get("timings")):
+            latency_ms = timings["prompt_ms"] + timings["predicted_ms"]  # without the wait behind other kernels
         return response, round(latency_ms, 1)
 
 

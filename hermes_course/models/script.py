@@ -19,9 +19,7 @@ def call(name: str, /, **arguments: Any) -> dict[str, Any]:
     }
 
 
-def scripted(
-    *replies: Any, repeat: bool = False, requests: list[Any] | None = None
-) -> tuple[openai.OpenAI, str]:
+def scripted(*replies: Any, repeat: bool = False, requests: list[Any] | None = None) -> tuple[openai.OpenAI, str]:
     """A client and model name that give these replies in order; with `repeat`, the last one for ever.
 
     A reply is text, a `call(...)`, a list of calls, an assistant message, a whole completion,
@@ -37,9 +35,7 @@ def scripted(
             seen.append(body)
             number = len(seen) - already
         if number > len(replies) and not (repeat and replies):
-            raise ModelError(
-                "script_ended", f"The script has {len(replies)} replies, and this is request {number}."
-            )
+            raise ModelError("script_ended", f"The script has {len(replies)} replies, and this is request {number}.")
         reply = replies[min(number, len(replies)) - 1]
         return _response(reply(body) if callable(reply) else reply, number)
 

@@ -26,9 +26,7 @@ def launch(host: str = "127.0.0.1", port: int = 0, token: str | None = None) -> 
     options.n_ctx, options.n_parallel = catalog.WINDOW, 1
     options.n_threads_http = 64  # requests wait their turn, each on a thread
     options.cache_ram_mib = 2048  # recent prompts, so that going back to one costs nothing
-    cores = min(
-        psutil.cpu_count(logical=False) or 2, len(getattr(os, "sched_getaffinity", lambda _: range(64))(0))
-    )
+    cores = min(psutil.cpu_count(logical=False) or 2, len(getattr(os, "sched_getaffinity", lambda _: range(64))(0)))
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = cores
     if model == catalog.course_file():
         options.chat_template = Path(__file__).with_name("template.jinja").read_text(encoding="utf-8")

@@ -94,9 +94,7 @@ class Settings(Section):
 def load_settings(path: str | Path | None = None, *, endpoint: bool = True) -> Settings:
     """Read afresh each time, so an edit needs no kernel restart. `endpoint=False` reads only the class server."""
     layers = [dict(os.environ), _dotenv()]
-    layers = [
-        {name: text.strip() for name, text in layer.items() if text and text.strip()} for layer in layers
-    ]
+    layers = [{name: text.strip() for name, text in layer.items() if text and text.strip()} for layer in layers]
     variables = layers[1] | layers[0]
     remember_variables(variables)
     path = path or variables.get("HERMES_CONFIG") or _find("hermes.yaml") or _find("hermes.yml")
@@ -118,9 +116,7 @@ def validate(data: dict[str, Any], where: str) -> Settings:
         return Settings.model_validate(data)
     except ValidationError as error:
         found_faults = (
-            faults(error)
-            .replace("Value error, ", "")
-            .replace("Extra inputs are not permitted", "no such setting")
+            faults(error).replace("Value error, ", "").replace("Extra inputs are not permitted", "no such setting")
         )
         for setting, names in VARIABLES.items():
             found_faults = found_faults.replace(f"model.{setting}:", f"model.{setting} ({names[0]}):")
@@ -153,9 +149,7 @@ def _dotenv() -> dict[str, Any]:
 def _yaml(path: Path, variables: dict[str, str]) -> dict[str, Any]:
     def variable(match: re.Match[str]) -> str:
         if match[1] not in variables and match[2] is None:
-            raise CourseError(
-                f"{path} refers to {match[0]}, which is not set. Set it in .env or the environment."
-            )
+            raise CourseError(f"{path} refers to {match[0]}, which is not set. Set it in .env or the environment.")
         return variables.get(match[1], match[2])
 
     def expand(value: Any) -> Any:  # after parsing, so that a variable's text is never read as YAML
@@ -167,11 +161,7 @@ def _yaml(path: Path, variables: dict[str, str]) -> dict[str, Any]:
         data = yaml.safe_load(_read(path)) or {}
     except yaml.YAMLError as error:  # its own message quotes the line, which may hold a key
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise CourseError(
-            f"{path} is not valid YAML at line {line}. Check its indentation and quotes."
-        ) from None
+        raise CourseError(f"{path} is not valid YAML at line {line}. Check its indentation and quotes.") from None
     if not isinstance(data, dict) or not isinstance(data.get("model") or {}, dict):
-        raise CourseError(
-            f"{path} must have the sections model: and agent:, with settings indented under them."
-        )
+        raise CourseError(f"{path} must have the sections model: and agent:, with settings indented under them.")
     return expand(data)

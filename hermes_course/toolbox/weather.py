@@ -11,9 +11,7 @@ from ..tools import tool
 GEOCODING_URL = "https://geocoding-api.open-meteo.com/v1/search"
 FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
 
-CITIES: dict[str, dict[str, Any]] = {
-    c["city"]: c for c in json.loads((DATA / "weather.json").read_bytes())["cities"]
-}
+CITIES: dict[str, dict[str, Any]] = {c["city"]: c for c in json.loads((DATA / "weather.json").read_bytes())["cities"]}
 _NAMES = {name.casefold(): city for city, entry in CITIES.items() for name in (city, *entry["aliases"])}
 
 
@@ -49,15 +47,11 @@ def get_real_weather(city: str) -> dict[str, Any]:
         return httpx2.get(url, params=query, timeout=10).raise_for_status().json()
 
     name = resolve_city(city) or city
-    places = fetch(GEOCODING_URL, name=name, count=1, language="en" if name.isascii() else "zh").get(
-        "results"
-    )
+    places = fetch(GEOCODING_URL, name=name, count=1, language="en" if name.isascii() else "zh").get("results")
     if not places:
         raise ToolError(f"Open-Meteo knows no place called {city!r}.", type="unknown_city")
     place, wanted = places[0], "temperature_2m,precipitation,wind_speed_10m"
-    now = fetch(FORECAST_URL, latitude=place["latitude"], longitude=place["longitude"], current=wanted)[
-        "current"
-    ]
+    now = fetch(FORECAST_URL, latitude=place["latitude"], longitude=place["longitude"], current=wanted)["current"]
     return {
         "city": place["name"],
         "country": place.get("country"),
