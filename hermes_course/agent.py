@@ -117,6 +117,13 @@ class Agent:
         run.approved, trace.stop_reason, trace.answer = approve is True, "running", ""
         return run.finish(on_step)
 
+    def definition(self) -> dict[str, Any]:
+        """Everything that shapes this agent's requests, as plain data."""
+        names = ("protocol", "system", "max_steps", "window")
+        tools = [tool.schema for tool in self.tools.values()]
+        request = {"model": self.chat.model, "options": self.chat.options, "tools": tools}
+        return {"class": type(self).__name__} | {name: getattr(self, name) for name in names} | request
+
     def _begin(self, run: Run, question: str) -> Steps:
         run.conversation.messages.append({"role": "user", "content": escape(question)})
         yield from run.conversation.prepare(self.chat, run.trace, self.system)

@@ -5,11 +5,13 @@ import time
 from collections.abc import Collection, Generator
 from typing import TYPE_CHECKING, Any
 
+from . import budget
 from .errors import CourseError
 from .failures import ModelError, from_exception, from_status
 from .protocols import Reply, read_reply
 from .redact import remember, remember_variables
 from .trace import Message, Step, Trace
+from .window import estimate_tokens
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -39,7 +41,9 @@ class Chat:
 
     def ask(self, trace: Trace, request: Message, used_ids: Collection[str] = ()) -> Generator[Step, None, Reply]:
         """Yield a step for each attempt and return the reply, or raise `ModelError`."""
-        body, attempt = self._body(request), 0
+        body, attempt, budgets = self._body(request), 0, budget.active.get()
+        for limit in reversed(budgets):
+            limit.reserve()
         while True:
             started = trace.clock()
             try:
@@ -58,6 +62,9 @@ class Chat:
                     raise
                 time.sleep(wait)
         choice, usage, origin = data["choices"][0], data.get("usage") or {}, data.get("hermes_course") or {}
+        for limit in budgets:  # a server that does not count tokens must not make them free
+            prompt = usage.get("prompt_tokens") or estimate_tokens(body)
+            limit.charge(prompt, usage.get("completion_tokens") or estimate_tokens(choice["message"]))
         reply = read_reply(choice["message"], used_ids, choice.get("finish_reason") == "length")
         yield trace.add(
             "model", name=origin.get("model", self.model), request=body, reply=choice["message"],

@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-_FIGURE = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})++(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?")
+FIGURE = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})++(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?")
 _LIST_NUMBER = re.compile(r"^ *[0-9]{1,2}[.)] ", re.MULTILINE)
 
 
 def figures(text: str) -> dict[Decimal, str]:
     """Each number in `text`, without its sign, and how it was written. 1,200.50 and 1200.5 are the same."""
     text = re.sub("[０-９．]+", lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return {Decimal(found.replace(",", "")): found for found in _FIGURE.findall(text)}
+    return {Decimal(found.replace(",", "")): found for found in FIGURE.findall(text)}
 
 
 def unsupported(answer: str, sources: Iterable[str]) -> list[str]:

@@ -29,6 +29,16 @@ def write_atomic(path: str | Path, content: str | bytes) -> Path:
     return path
 
 
+def read_text(path: str | Path) -> str:
+    """A file that a person wrote."""
+    try:
+        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise CourseError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+
+
 def save_json(path: str | Path, kind: str, data: dict[str, Any]) -> Path:
     document = {"format": f"hermes-course/{kind}", "version": VERSION, **data}
     return write_atomic(path, json.dumps(document, ensure_ascii=False, indent=1) + "\n")

@@ -57,7 +57,7 @@ class Run:
         except Stop as stop:
             self.end(*stop.args)
         except ModelError as error:
-            self.end("context_overflow" if error.type == "context_overflow" else "model_error", str(error))
+            self.end(error.type if error.type in ("context_overflow", "budget") else "model_error", str(error))
         except KeyboardInterrupt:
             self.end("interrupted", "The run was interrupted.")
             raise

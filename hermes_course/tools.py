@@ -106,11 +106,8 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
         made = replace(function, **options) if options else function
     else:
         name = getattr(getattr(function, "func", function), "__name__", "")
-        parameters = json_schema(arguments_model(function))
-        made = Tool(
-            function,
-            **{"name": name, "description": description_of(function), "parameters": parameters} | options,
-        )
+        found: dict[str, Any] = {"name": name, "description": description_of(function)}
+        made = Tool(function, **found | {"parameters": json_schema(arguments_model(function))} | options)
     if not re.fullmatch(r"[\w.-]{1,64}", made.name):
         raise CourseError(f'{made.name!r} cannot be the name of a tool. Give one: tool(function, name="...").')
     if made.retries < 0 or (made.timeout is not None and made.timeout <= 0):

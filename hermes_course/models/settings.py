@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from ..errors import CourseError, faults
+from ..files import read_text
 from ..paths import course_folder
 from ..redact import remember, remember_variables
 
@@ -127,18 +128,9 @@ def _find(name: str) -> Path | None:
     return next((path for path in (Path(name), course_folder() / name) if path.is_file()), None)
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise CourseError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-
-
 def _dotenv() -> dict[str, Any]:
     path = _find(".env")
-    stream = io.StringIO(_read(path) if path else "")
+    stream = io.StringIO(read_text(path) if path else "")
     if broken := next((line for line in parse_stream(stream) if line.error), None):
         raise CourseError(f"Line {broken.original.line} of {path} cannot be read. Write it as NAME=value.")
     stream.seek(0)
@@ -158,7 +150,7 @@ def _yaml(path: Path, variables: dict[str, str]) -> dict[str, Any]:
         return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", variable, value) if isinstance(value, str) else value
 
     try:
-        data = yaml.safe_load(_read(path)) or {}
+        data = yaml.safe_load(read_text(path)) or {}
     except yaml.YAMLError as error:  # its own message quotes the line, which may hold a key
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
         raise CourseError(f"{path} is not valid YAML at line {line}. Check its indentation and quotes.") from None
