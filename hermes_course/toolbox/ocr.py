@@ -8,9 +8,10 @@ from collections import Counter
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-INSTALL = 'Install OCR from the folder you cloned, with: pip install -e ".[ocr]"'
+INSTALL = 'Install OCR from the folder you cloned, with: pip install ".[ocr]"'
 LONG_SIDE = 2000  # pixels, whatever size the page claims to be
 
 _GLYPH_NAMES = re.compile(r"(?:/[A-Za-z]{0,8}[0-9][0-9A-F]{0,5}\s*){4,}|\(cid:[0-9]+\)")
@@ -46,8 +47,18 @@ def read_picture(path: Path, number: int, password: str | None) -> str:
 
     with _lock, pypdfium2.PdfDocument(path, password=password) as document:
         page = document[number - 1]
-        found = _engine()(page.render(scale=LONG_SIDE / max(page.get_size())).to_pil())
-    return join_rows(zip(found.boxes.tolist(), found.txts, strict=True)) if getattr(found, "txts", None) else ""
+        picture = page.render(scale=LONG_SIDE / max(page.get_size())).to_pil()
+        readings = []
+        for angle in (0, 180, 90, 270):  # a page may have gone through the scanner any way up
+            found = _engine()(picture.rotate(angle, expand=True))
+            if not getattr(found, "txts", None):
+                break
+            boxes = found.boxes.tolist()
+            upright = sum(box[2][0] - box[0][0] for box in boxes) > sum(box[2][1] - box[0][1] for box in boxes)
+            readings.append((upright * fmean(found.scores), join_rows(zip(boxes, found.txts, strict=True))))
+            if readings[-1][0] > 0.9:
+                break
+    return max(readings, default=(0, ""))[1]
 
 
 def join_rows(pieces: Any) -> str:
@@ -70,5 +81,6 @@ def _engine() -> Any:
 
     # Given a path, RapidOCR never downloads. These models come in its wheel and read English and Chinese.
     models = Path(rapidocr.__file__).parent / "models"
-    paths = {f"{part}.model_path": str(max(models.glob(f"*_{part.lower()}_*.onnx"))) for part in ("Det", "Cls", "Rec")}
-    return rapidocr.RapidOCR(params=paths | {"Global.log_level": "error"})
+    paths = {f"{part}.model_path": str(max(models.glob(f"*_{part.lower()}_*.onnx"))) for part in ("Det", "Rec")}
+    # The classifier turns single lines upside down by mistake, so `read_picture` turns the whole page instead.
+    return rapidocr.RapidOCR(params=paths | {"Global.log_level": "error", "Global.use_cls": False})
