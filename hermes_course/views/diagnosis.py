@@ -17,7 +17,8 @@ _ADMITS = re.compile(
     r"(?i)\b(sorry|apolog\w+|unable|cannot|(can|could|did|does|do|was|is|wo)n?['’]t|(could|did|do|does|can|was) not"
     r"|fail\w*|errors?|unavailable|unknown|unfortunately|timed out|declined|denied|refused|(is|are|was) down"
     r"|not (\w+ )?(found|available|able|allowed|exist|valid|possible|eligible|issued)|invalid|try again"
-    r"|no (\w+ )?(data|information|results?|records?|such))\b|抱歉|对不起|无法|失败|错误|不能|未能|没有|不到|不可用|不存在|超时"
+    r"|no (\w+ )?(data|information|results?|records?|such))\b"
+    r"|抱歉|对不起|无法|失败|错误|不能|未能|没有|不到|不可用|不存在|超时"
 )
 _QUOTED = re.compile(r"(?is)<think>.*?(?:</think>|\Z)|`</?\w+>`")
 
@@ -111,23 +112,24 @@ def _protocols(trace: Trace) -> Faults:
 def _ignored_errors(trace: Trace) -> Faults:
     if trace.stop_reason != "answered" or _ADMITS.search(trace.answer):
         return
+    repeats = {index for index, _, _ in _repeats(trace)}  # an old success, fetched again, mends nothing
     mended: dict[str, int] = {}  # the last turn in which a tool, a set of arguments or anything at all worked
     for index, step in reversed(list(enumerate(trace.steps))):
-        if step.kind not in ("tool", "error") or step.new is not None:
+        if step.kind not in ("tool", "error") or step.new is not None or (index in repeats and not step.error):
             continue
         call = step.parsed_call or {}
         keys = [f"tool {call.get('name')}", json.dumps(call.get("arguments"), sort_keys=True)]
         if not step.error:
             mended = dict.fromkeys([*keys, "anything"], step.turn) | mended
             continue
-        if step.error.get("type") in ("unknown_tool", "bad_call"):
+        if step.error.get("type") == "unknown_tool" or not call.get("arguments"):
             keys = ["anything"]
         if all(mended.get(key, 0) <= step.turn for key in keys):
             yield index, "ignored_error", f"{step.name} failed, no later call made up for it, and the answer hides it."
 
 
 def _figures(trace: Trace) -> Faults:
-    if trace.stop_reason != "answered" or not trace.steps or not figures(trace.answer):
+    if trace.stop_reason != "answered" or not (trace.question and trace.steps) or not figures(trace.answer):
         return
     sources = {trace.question, *(step.tool_result or "" for step in trace.steps)}
     sources |= {str(m.get("content")) for step in trace.steps for m in step.new or () if m.get("role") != "assistant"}

@@ -29,11 +29,11 @@ def ending(trace: Trace, limit: int | None) -> str:
     return card("stopped", code(trace.stop_reason), block(trace.answer, limit), colour)
 
 
-def heading(step: Step, number: str) -> str:
+def heading(step: Step, number: str = "") -> str:
     tokens = step.prompt_tokens is not None and f"{step.prompt_tokens:,} tokens in, {step.completion_tokens or 0:,} out"
     facts = quiet(
-        f"step {number}",
-        step.kind == "model" and f"turn {step.turn}",
+        number and f"step {number}",
+        number and step.kind == "model" and f"turn {step.turn}",
         step.latency_ms and duration(step.latency_ms),
         step.wait_ms and f"then waits {duration(step.wait_ms)}",
         tokens,

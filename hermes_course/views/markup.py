@@ -13,7 +13,8 @@ from typing import Any
 from ..redact import redact
 
 COLOURS = {
-    "model": "#3b82d6", "tool": "#2a9d68", "error": "#e0524d", "retry": "#d98a1c", "memory": "#9a6bd6", "plan": "#1ba3b3",
+    "model": "#3b82d6", "tool": "#2a9d68", "error": "#e0524d",
+    "retry": "#d98a1c", "memory": "#9a6bd6", "plan": "#1ba3b3",
 }  # fmt: skip
 GREY = "#8a8f98"
 _TAG = re.compile(r"&lt;/?(?:tool_call|tool_response|tools|think)&gt;", re.IGNORECASE)

@@ -20,7 +20,8 @@ def sequence_diagram(trace: Trace) -> View:
         answered = trace.stop_reason == "answered"
         arrows.append((agent, USER, "answer" if answered else "stopped", trace.answer))
     if len({lane for arrow in arrows for lane in arrow[:2]}) > MAX_LANES:
-        arrows = [(TOOLS if a[0] == "tool" else a, TOOLS if b[0] == "tool" else b, *rest) for a, b, *rest in arrows]  # type: ignore[misc]
+        shared = {lane: TOOLS for arrow in arrows for lane in arrow[:2] if lane[0] == "tool"}
+        arrows = [(shared.get(a, a), shared.get(b, b), label, text) for a, b, label, text in arrows]
     lanes = list(dict.fromkeys([USER, agent, MODEL, *(arrow[1] for arrow in arrows)]))
     head = "".join(f'<th colspan="2" style="text-align:center">{code(name, 40)}</th>' for _, name in lanes)
     rows = "".join(_row(lanes.index(a), lanes.index(b), len(lanes), label, text) for a, b, label, text in arrows)
