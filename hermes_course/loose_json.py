@@ -11,11 +11,9 @@ from typing import Any
 
 MAX_DEPTH = 100
 
-_TOKEN = re.compile(
-    r"""\s*+( "(?:[^"\\]++|\\.)*+" | '(?:[^'\\]++|\\.)*+' | “(?:[^“”]++|“[^“”]*+”)*+” | ‘[^‘’]*+’
-            | [\w.+-]++ | </tool_call> | . | \Z )""",
-    re.VERBOSE | re.DOTALL,
-)
+STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|“(?:[^“”]++|“[^“”]*+”)*+”|‘[^‘’]*+’"""
+
+_TOKEN = re.compile(rf"\s*+({STRING}|[\w.+-]++|</tool_call>|.|\Z)", re.DOTALL)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _ESCAPE = re.compile(r'\\(u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
 _WORDS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
@@ -72,7 +70,8 @@ class Reader:
             if found.setdefault(key, value) != value:
                 raise Unreadable(f"it gives two values for {key[:40]!r}")
             token = self.take()
-            if token == "</tool_call>" and depth == 0 and isinstance(value, dict):
+            whole = isinstance(value, dict) or (isinstance(value, str) and len(found) > 1)
+            if token == "</tool_call>" and depth == 0 and whole:
                 self.position = self.token_start  # arguments and tag both closed: only the last brace is missing
                 break
             if token == "}":
@@ -105,10 +104,15 @@ def loads(text: str) -> Any:
 
 
 def _string(body: str) -> str:
-    escapes = {escape[0] if len(escape) == 1 else "" for escape in _ESCAPE.findall(body) if escape}
+    """The text between a pair of quotes, with its escapes read."""
+    if "\\" not in body:
+        return body
+    escapes = {escape for escape in _ESCAPE.findall(body) if len(escape) == 1}
     # One backslash that JSON does not know shows that the model did not escape: a path or a pattern.
-    literal = bool(escapes - set("\"'\\/bfnrt") - {""})
-    if literal and escapes & set("nrt") and not re.search(r"\b[A-Za-z]:\\", body):
+    literal = bool(escapes - set("\"'\\/bfnrt"))
+    maybe_a_line_break = escapes & set("nrt") and not re.search(r"\b[A-Za-z]:\\", body)
+    maybe_a_network_path = re.match(r"\\\\[\w.-]{2,}+\\\w", body)
+    if literal and (maybe_a_line_break or maybe_a_network_path):
         raise Unreadable("a backslash in it could be read in two ways; write each one as \\\\")
 
     def respell(match: re.Match[str]) -> str:
