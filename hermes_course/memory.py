@@ -11,12 +11,13 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import ValidationError
+
 from . import storage
 from .chat import Chat
-from .errors import CourseError
+from .errors import CourseError, faults
 from .failures import ModelError
 from .figures import figures
-from .files import damaged
 from .protocols import is_question
 from .trace import Message, Step, Trace
 from .window import clip, estimate_tokens, pieces
@@ -56,7 +57,8 @@ def take_notes(turn: list[Message]) -> list[str]:
             values = exact(piece) or set(_EXACT.findall(piece))
             if who != "assistant" or values - seen:
                 notes.append(f"{who}: {piece.strip()}")
-            seen |= values
+            if who != "result":  # which of a result's values the answer picked is worth knowing
+                seen |= values
     return notes
 
 
@@ -89,14 +91,9 @@ class Conversation:
     lock: threading.RLock = field(default_factory=threading.RLock, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        counts = ((self.keep_recent, 0), (self.every, 1), (self.window, 1))
-        if self.keep_recent is None or any(n is not None and (type(n) is not int or n < low) for n, low in counts):
-            raise CourseError("window and every must be whole numbers from 1, and keep_recent from 0.")
-        if self.compact_at is not None and not (isinstance(self.compact_at, int | float) and 0 < self.compact_at <= 1):
-            raise CourseError("compact_at is a share of the window, such as 0.7, or None to turn it off.")
         if isinstance(self.messages, str | Path | dict):
             raise CourseError("Conversation takes a list of messages. To open a file, use Conversation.load(path).")
-        given = storage.plain(self.messages)
+        given = self._checked().messages
         self.messages = [message for message in given if message["role"] not in ("system", "developer")]
         prompts = [self.system, *(m["content"] for m in given if m["role"] in ("system", "developer"))]
         self.system = "\n\n".join(dict.fromkeys(filter(None, prompts)))
@@ -104,7 +101,7 @@ class Conversation:
         self._room = int(0.7 * (self.window or 8192))  # tokens for memory and messages; `prepare` works it out
         self._index: dict[str, dict[Place, None]] = {}  # word -> the notes that hold it, oldest first
         self._indexed = 0
-        self._revisions: set[str | None] = set()
+        self._revisions: storage.Revisions = {}
         self._passphrase: str | None = None
         self._masked = False
 
@@ -217,20 +214,23 @@ class Conversation:
         """Write it without keys. `passphrase` encrypts and `mask` hides personal data; both hold for later saves."""
         with self.lock:
             passphrase = self._passphrase if passphrase is None else passphrase
-            fields = {name: getattr(self, name) for name in storage.Saved.model_fields if name != "masked"}
-            fields["messages"] = storage.plain(self.messages)
-            fields["preferences"] = json.loads(json.dumps(self.preferences, default=str))
-            saved = storage.Saved(**fields, masked=self._masked if mask is None else mask)
+            saved = self._checked()
+            saved.masked = self._masked if mask is None else bool(mask)
             storage.write(path, saved, passphrase, self._revisions, overwrite)
             self._passphrase, self._masked = passphrase, saved.masked
         return Path(path)
 
     @classmethod
     def load(cls, path: str | Path, *, passphrase: str | None = None) -> Self:
-        saved, revision = storage.read(path, passphrase)
-        try:
-            loaded = cls(**saved.model_dump(exclude={"masked"}))
-        except CourseError as error:
-            raise damaged(path, storage.KIND, str(error)) from None
-        loaded._revisions, loaded._passphrase, loaded._masked = {revision}, passphrase, saved.masked
+        saved, revisions = storage.read(path, passphrase)
+        loaded = cls(**saved.model_dump(exclude={"masked"}))
+        loaded._revisions, loaded._passphrase, loaded._masked = revisions, passphrase, saved.masked
         return loaded
+
+    def _checked(self) -> storage.Saved:
+        """The fields as plain data, each of the right type."""
+        fields = {name: getattr(self, name) for name in storage.Saved.model_fields if name != "masked"}
+        try:
+            return storage.Saved.model_validate(fields | {"messages": storage.plain(self.messages)})
+        except ValidationError as error:
+            raise CourseError(f"This conversation has a bad setting. {faults(error)}.") from None

@@ -4,11 +4,12 @@ import base64
 import hashlib
 import json
 import re
+import secrets
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import to_jsonable_python
 
 from .errors import CourseError, faults
@@ -16,6 +17,8 @@ from .files import damaged, load_json, save_json
 from .protocols import escape, is_question
 from .redact import redact, remember_variables
 from .trace import Message
+
+Revisions = dict[Path, str | None]  # a hash of each file, as a conversation last read or wrote it
 
 KIND = "conversation"
 INTERRUPTED = json.dumps(
@@ -31,18 +34,18 @@ _PERSONAL = re.compile(
 )
 
 
-class Saved(BaseModel):
+class Saved(BaseModel, strict=True):
     """What a conversation file holds. docs/memory.md describes it."""
 
     messages: list[Message]
     system: str = ""
     summary: str = ""
     notes: list[list[str]] = []
-    preferences: dict[str, Any] = {}
-    window: int | None = None
-    compact_at: float | None = 0.7
-    every: int | None = None
-    keep_recent: int = 2
+    preferences: dict[str, JsonValue] = {}
+    window: int | None = Field(default=None, ge=1)
+    compact_at: float | None = Field(default=0.7, gt=0, le=1)
+    every: int | None = Field(default=None, ge=1)
+    keep_recent: int = Field(default=2, ge=0)
     masked: bool = False
 
 
@@ -129,17 +132,17 @@ def _checksum(salt: object, token: object) -> str:
     return hashlib.sha256(ascii([salt, token]).encode()).hexdigest()
 
 
-def _revision(path: str | Path) -> str | None:
-    file = Path(path).expanduser()
+def _revision(file: Path) -> str | None:
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
 
 
-def read(path: str | Path, passphrase: str | None) -> tuple[Saved, str | None]:
+def read(path: str | Path, passphrase: str | None) -> tuple[Saved, Revisions]:
     """The file's contents, and its revision for `write`."""
     from cryptography.fernet import InvalidToken
 
+    file = Path(path).expanduser().resolve()
     try:
-        revision = _revision(path)  # first: if a save slips in between, the next write is refused, not blind
+        revision = _revision(file)  # first: if a save slips in between, the next write is refused, not blind
     except OSError as error:
         raise CourseError(f"Cannot open the {KIND} file {path}: {error.strerror}.") from None
     data = load_json(path, KIND)
@@ -157,13 +160,11 @@ def read(path: str | Path, passphrase: str | None) -> tuple[Saved, str | None]:
         saved.messages = plain(saved.messages)
     except (ValidationError, CourseError) as error:
         raise damaged(path, KIND, faults(error) if isinstance(error, ValidationError) else str(error)) from None
-    return saved, revision
+    return saved, {file: revision}
 
 
-def write(path: str | Path, saved: Saved, passphrase: str | None, known: set[str | None], overwrite: bool) -> None:
-    """Save, unless the file holds a revision that is not in `known`. The new revision is added to `known`."""
-    import secrets
-
+def write(path: str | Path, saved: Saved, passphrase: str | None, known: Revisions, overwrite: bool) -> None:
+    """Save, unless the file differs from the revision in `known`. Then note the new revision there."""
     from filelock import FileLock
 
     data, file = _cleaned(saved), Path(path).expanduser().resolve()
@@ -174,13 +175,13 @@ def write(path: str | Path, saved: Saved, passphrase: str | None, known: set[str
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(file.with_name(f".{file.name}.lock"), timeout=30):  # no other save between look and write
-            if file.exists() and _revision(file) not in known:
+            if file.exists() and _revision(file) != known.get(file):
                 read(path, passphrase)  # raises for a damaged file, or one of another kind
                 if not overwrite:
                     raise CourseError(
                         f"{path} holds a conversation that this one has not seen, perhaps from another kernel. "
                         "Nothing was written. Save under another name, load that file, or pass overwrite=True."
                     )
-            known.add(_revision(save_json(file, KIND, data)))
+            known[file] = _revision(save_json(file, KIND, data))
     except OSError as error:
         raise CourseError(f"Cannot save to {path}: {error.strerror or 'another save holds its lock'}.") from None
