@@ -52,7 +52,8 @@ def latency_distribution(traces: Trace | Iterable[Trace], ax: Axes | None = None
     runs = several(traces)
     ax, times = ax or _axes(3.2), sorted(run.latency_ms for run in runs)
     unit, scale = ("seconds", 1000) if times[-1] >= 1000 else ("milliseconds", 1)
-    ax.hist([ms / scale for ms in times], 20, (0, times[-1] / scale * 1.05 or 1), color=COLOURS["model"], ec="white")
+    span = (0, times[-1] / scale * 1.05 or 1)
+    ax.hist([ms / scale for ms in times], bins=20, range=span, color=COLOURS["model"], ec="white")
     for share, style, colour in ((50, "--", "#444444"), (95, "-", COLOURS["error"])):
         ms = times[math.ceil(share * len(times) / 100) - 1]
         ax.axvline(ms / scale, linestyle=style, color=colour, label=f"p{share}: {duration(ms)}")

@@ -40,7 +40,7 @@ def checked(trace: Trace) -> Trace:
 
 def several(traces: Trace | Iterable[Trace]) -> list[Trace]:
     if isinstance(traces, Trace | str) or not isinstance(traces, Iterable):
-        return [checked(traces)]  # type: ignore[arg-type]
+        return [checked(traces)]
     if not (found := [checked(trace) for trace in traces]):
         raise CourseError("There is nothing to draw: the list of traces is empty.")
     return found

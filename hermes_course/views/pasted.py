@@ -47,7 +47,8 @@ def _read(text: str) -> Any:
 
 def _unpack(data: Any) -> tuple[list[Message], Message, Message]:
     """The messages, the request's options, and what is known about the last reply."""
-    options, facts = {}, {}
+    options: Message = {}
+    facts: Message = {}
     match data:
         case {"choices": [{"message": dict(message)} as choice, *_]}:
             usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
@@ -55,7 +56,7 @@ def _unpack(data: Any) -> tuple[list[Message], Message, Message]:
             facts |= {"finish_reason": choice.get("finish_reason"), "name": data.get("model") or ""}
             data = [message | {"role": "assistant"}]
         case {"messages": messages, **rest}:
-            data, options = messages, rest
+            data, options = messages, {str(name): value for name, value in rest.items()}
         case {"role": _}:
             data = [data]
         case {"error": error}:
@@ -64,6 +65,10 @@ def _unpack(data: Any) -> tuple[list[Message], Message, Message]:
         raise CourseError(f"That holds no messages, or one with no role. {FORMS}")
     if len(data) > MAX_MESSAGES:
         raise CourseError(f"That is {len(data):,} messages, and the limit is {MAX_MESSAGES:,}.")
+    for content in (message.get("content") or "" for message in data):
+        parts = content if isinstance(content, list) else [{"text": content}]
+        if not all(isinstance(part, dict) and isinstance(part.get("text", ""), str) for part in parts):
+            raise CourseError("A message's content must be text, null or a list of parts.")
     if not isinstance(options.get("tools") or [], list):
         raise CourseError("The request's `tools` must be a list.")
     return [{"content": None} | message for message in data], options, facts
