@@ -39,12 +39,15 @@ class Page:
 
 def read_pages(path: str | Path, pages: Pages = None, password: str | None = None) -> list[Page]:
     """Read pages of a PDF, numbered from 1."""
-    # While an agent is running, the path may be the model's choice, whichever tool passed it on.
-    file = confine(path) if current.get() else Path(path).expanduser()
-    found, _ = read_file(file, pages, password)
+    found, _ = read_file(locate(path), pages, password)
     if problems := [page for page in found if page.problem]:
         warnings.warn(f"Page {spell_pages(p.number for p in problems)}: {problems[0].problem}", stacklevel=2)
     return found
+
+
+def locate(path: str | Path) -> Path:
+    """Any path in your own code. While an agent is running it may be the model's choice, so it is confined."""
+    return confine(path) if current.get() else Path(os.path.expanduser(path))
 
 
 def confine(path: str | Path, folders: Iterable[str | Path] = ()) -> Path:
