@@ -14,7 +14,7 @@ from .failures import ModelError
 from .memory import Conversation
 from .protocols import escape
 from .redact import redact
-from .resilience import UNKNOWN, Result, failure, in_background
+from .resilience import UNKNOWN, Result, failure, in_background, with_defaults
 from .tags import Call
 from .tools import Tool
 from .trace import Step, Trace
@@ -118,12 +118,8 @@ class Run:
                 )
             )
         try:
-            key = repr(
-                (
-                    call.name,
-                    sorted((k, v) for k, v in tool.admit(call.arguments, self.context).items() if k != "context"),
-                )
-            )
+            values = with_defaults(tool, call.arguments, self.context)  # spelling out a default makes no new write
+            key = repr((call.name, sorted((name, value) for name, value in values.items() if name != "context")))
         except Exception:  # running it reports why, and nobody is asked to approve a call that cannot run
             return (yield from self.record(call, tool.run(call.arguments, self.context)))
         if earlier := self.writes.get(key):
