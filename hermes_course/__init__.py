@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .models.connection import connect as connect
     from .models.connection import live as live
     from .models.script import scripted as scripted
+    from .planning import PlanningAgent as PlanningAgent
     from .tags import parse_tool_calls as parse_tool_calls
     from .tools import tool as tool
     from .trace import Trace as Trace
@@ -20,6 +21,7 @@ _HOMES = {
     "Agent": "agent",
     "Conversation": "memory",
     "CourseError": "errors",
+    "PlanningAgent": "planning",
     "ToolError": "errors",
     "Trace": "trace",
     "connect": "models.connection",

@@ -15,7 +15,7 @@ from .resilience import failure
 from .run import Run, Steps, Stop, current, spell
 from .tags import read_call
 from .tools import by_name
-from .trace import Step, Trace
+from .trace import Message, Step, Trace
 from .window import estimate_tokens, fit
 
 if TYPE_CHECKING:
@@ -144,12 +144,13 @@ class Agent:
             try:
                 request = PROTOCOLS[self.protocol](system, sent, schemas) | options
                 reply = yield from self.chat.ask(run.trace, request, used_ids)
-                break
             except ModelError as error:
-                shorter = fit(sent, estimate_tokens(sent) // 2)
-                if last_try or error.type not in ("context_overflow", "empty_reply") or shorter == sent:
+                if last_try or error.type not in ("context_overflow", "empty_reply") or _halved(sent) == sent:
                     raise
-                sent = shorter
+            else:  # LM Studio reports an overflow by saying nothing
+                if reply.calls or run.trace.steps[-1].model_raw or last_try or _halved(sent) == sent:
+                    break
+            sent = _halved(sent)
         if not reply.calls and self._is_bare_call(reply.text):
             reply.problems.append("A call was not run: it must be inside <tool_call> tags.")
         return reply
@@ -185,3 +186,7 @@ class Agent:
             causes = "The server may have swallowed a tagged call (try the other protocol), or the context may be full."
             raise Stop("empty_reply", f"The model sent no answer. {causes}")
         return reply.text
+
+
+def _halved(history: list[Message]) -> list[Message]:
+    return fit(history, max(estimate_tokens(history) // 2, 500))

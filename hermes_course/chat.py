@@ -61,7 +61,9 @@ class Chat:
                 if not again:
                     raise
                 time.sleep(wait)
-        choice, usage, origin = data["choices"][0], data.get("usage") or {}, data.get("hermes_course") or {}
+        choice, origin = data["choices"][0], data.get("hermes_course") or {}
+        counts = data["usage"] if isinstance(data.get("usage"), dict) else {}
+        usage = {name: count for name, count in counts.items() if isinstance(count, int)}
         for limit in budgets:  # a server that does not count tokens must not make them free
             prompt = usage.get("prompt_tokens") or estimate_tokens(body)
             limit.charge(prompt, usage.get("completion_tokens") or estimate_tokens(choice["message"]))

@@ -83,7 +83,7 @@ class Reply:
 
 def read_reply(raw: Message, used_ids: Collection[str] = (), cut_off: bool = False) -> Reply:
     """Read both protocols, whichever was asked for: servers leave tags in text, and parse them unasked."""
-    content = raw.get("content") or ""
+    content = raw.get("content") or raw.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part.get("text") or "" for part in content if isinstance(part, dict))
     parsed = parse_tool_calls(content)

@@ -107,7 +107,8 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     else:
         name = getattr(getattr(function, "func", function), "__name__", "")
         found: dict[str, Any] = {"name": name, "description": description_of(function)}
-        made = Tool(function, **found | {"parameters": json_schema(arguments_model(function))} | options)
+        found["parameters"] = json_schema(arguments_model(function))
+        made = Tool(function, **found | options)
     if not re.fullmatch(r"[\w.-]{1,64}", made.name):
         raise CourseError(f'{made.name!r} cannot be the name of a tool. Give one: tool(function, name="...").')
     if made.retries < 0 or (made.timeout is not None and made.timeout <= 0):
