@@ -24,12 +24,12 @@ trace
 # That last output is the **trace**, the record of everything the agent did. With the course model it has three
 # **steps**:
 #
-# 1. The model read your question. Instead of answering, it wrote a **call**: the name `get_weather` and the
-#    argument `Beijing`.
-# 2. Python ran that function, the **tool**, and got a **result**.
-# 3. The model read the result and wrote the answer.
+# - Step 0: the model read your question. Instead of answering, it wrote a **call**: the name `get_weather` and the
+#   argument `Beijing`.
+# - Step 1: Python ran that function, the **tool**, and got a **result**.
+# - Step 2: the model read the result and wrote the answer.
 #
-# Here is the same trace as a conversation. Look for an arrow between the model and the tool.
+# Here is the same trace as a conversation, with time running down. Follow the green line: who calls `get_weather`?
 
 # %%
 from hermes_course.views import sequence_diagram
@@ -37,7 +37,7 @@ from hermes_course.views import sequence_diagram
 sequence_diagram(trace)
 
 # %% [markdown]
-# There is none. **A model never runs anything.** It writes text that asks for a function, and a program on your
+# The agent does. **A model never runs anything.** It writes text that asks for a function, and a program on your
 # machine decides whether to run it. That program is the agent, and it is what you learn to write in this course.
 #
 # Nothing in it is tied to English. Before you run this, guess how the model will spell the city in its call.
@@ -112,7 +112,7 @@ client, model = connect()
 
 messages = [{"role": "user", "content": "In one sentence, what is a barometer?"}]
 reply = client.chat.completions.create(model=model, messages=messages)
-reply.choices[0].message.content
+print(reply.choices[0].message.content)
 
 # %% [markdown]
 # You send a list of **messages** and get one message back. (`choices` is a list because you can ask for several
@@ -228,7 +228,7 @@ for seed in [1, 2, 3]:
 
 # %%
 where = {"role": "user", "content": "Which city do I live in? Answer in one sentence."}
-complete([where]).message.content
+print(complete([where]).message.content)
 
 # %% [markdown]
 # The course model says New York City, with no trace of doubt. It had no fact, so it wrote something likely. Keep that
@@ -242,7 +242,7 @@ earlier = [
     {"role": "user", "content": "I live in Oslo."},
     {"role": "assistant", "content": "Noted."},  # you may write the model's side too
 ]
-complete([*earlier, where]).message.content
+print(complete([*earlier, where]).message.content)
 
 # %% [markdown]
 # That is all a chat's memory is: a list that your code keeps, and sends again in full every time.
@@ -428,7 +428,7 @@ check("1.3", what_is_wrong)
 
 # %%
 now = {"role": "user", "content": "What is the temperature in Beijing right now? Answer in one sentence."}
-complete([now]).message.content
+print(complete([now]).message.content)
 
 # %% [markdown]
 # A chatbot can only decline, as the course model does here, or invent, as it did with New York. An agent gives it a
@@ -475,8 +475,8 @@ added = run.finish()
 added.stop_reason, added.answer
 
 # %% [markdown]
-# The inspector lets you open each step. Find the second model step and look at what was sent: your question, the
-# model's own call and the result. It is the growing list from Exercise 1.2.
+# In a running notebook, the inspector lets you open each step. Find the second model step and look at what was sent: your question, the
+# model's own call and the result. It is the growing list from Exercise 1.2. (Day 4 covers the rest of this view.)
 
 # %%
 from hermes_course.views import Inspector
@@ -484,8 +484,9 @@ from hermes_course.views import Inspector
 Inspector(added)
 
 # %% [markdown]
-# Since the whole list is sent each time, the second request is longer than the first. Both are far longer than your
-# question, because the tool's description travels with every request.
+# The chart shows what the model read (the **prompt**) and wrote in each turn. The second prompt is longer, since the
+# whole list is sent each time. Both are far longer than your question, because the tool's description travels with
+# every request. The **window** is the most a model can hold at once; on Day 7 you fill it.
 
 # %%
 from hermes_course.views import token_chart

@@ -38,7 +38,7 @@ def asks(ask: Any) -> None:
 
 @exercise("1.2", "chat")
 def chats(chat: Any) -> None:
-    history = [_message("system", "Be brief.")]
+    history: list[Any] = [_message("system", "Be brief.")]
     for text, answer in [("My cat is called Miso.", "Noted."), ("What is my cat called?", "Miso.")]:
         requests: list[Any] = []
         client, model = scripted(answer, repeat=True, requests=requests)
