@@ -22,8 +22,7 @@ def step_html(place: Place, findings: list[Finding], limit: int | None = LONG, h
     if step.new is not None:
         parts.append(_field("what the model saw", _request(place, limit, history)))
     if step.kind == "model":
-        about = f"{code(step.name)} {quiet('finish_reason')} {code(step.finish_reason or 'not given')}"
-        parts.append(_field("model_raw", block(step.model_raw or "(empty)", limit) + about))
+        parts.append(_field("model_raw", block(step.model_raw or "(empty)", limit)))
         parts.append(_field("parsed_call", _parsed(step, limit)))
         turn = takewhile(lambda other: other.kind != "model", later) if history else ()
         if results := [block(other.tool_result, limit and OLD) for other in turn if other.tool_result is not None]:
@@ -31,12 +30,15 @@ def step_html(place: Place, findings: list[Finding], limit: int | None = LONG, h
     for name in ("parsed_call", "tool_result", "error", "note"):
         if (value := getattr(step, name)) not in (None, ""):
             parts.append(_field(name, block(value, limit)))
-    if step.latency_ms:
-        recorded = quiet(step.source == "recorded" and "measured when the reply was recorded")
-        parts.append(_field("latency_ms", f"{step.latency_ms:,.1f} {recorded}"))
     if step.child:
         parts.append(_field("sub-agent", f"{code(step.child.agent)} {totals(step.child)}"))
-    return card(step.label, heading(step, place.number), "".join(parts))
+    facts = {
+        "latency_ms": step.latency_ms and f"{step.latency_ms:.1f}" + " when recorded" * (step.source == "recorded"),
+        "finish_reason": step.finish_reason,
+        "model": step.kind == "model" and step.name,
+    }
+    line = " · ".join(f"<b>{name}</b>&nbsp;{code(value)}" for name, value in facts.items() if value)
+    return card(step.label, heading(step, place.number), f'{"".join(parts)}<div style="margin-top:6px">{line}</div>')
 
 
 def export_html(trace: Trace, path: str | Path) -> Path:

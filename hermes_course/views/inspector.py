@@ -41,15 +41,15 @@ class Inspector(Panel):
         self.trace, self.places, self.findings = Trace(), list[Place](), Findings()
         self._watching, self._waiting_displays = False, list[Any]()
         self.head, self.detail, self.diagram, self.notice = (widgets.HTML() for _ in range(4))
-        self.detail.layout = {"flex": "1 1 0", "max_height": "460px", "overflow": "auto"}
-        self.slider = widgets.IntSlider(max=0, readout=False, layout={"flex": "1", "width": "auto"})
+        self.detail.layout = {"flex": "1 1 0", "max_height": "560px", "overflow": "auto"}
+        self.slider = widgets.IntSlider(max=0, readout=False, layout={"flex": "1", "margin": "2px 16px"})
         self.play = widgets.Play(max=0, interval=1200, show_repeat=False, layout={"flex": "none"})
-        self.steps = widgets.Select(layout={"width": "32%", "height": "auto", "min_height": "200px"})
+        self.steps = widgets.Select(layout={"width": "32%", "margin": "8px 8px 0 0"})
         self.whole = widgets.Checkbox(description="Long texts in full", indent=False, layout={"width": "auto"})
         self.flags = widgets.HBox(layout={"flex_flow": "row wrap"})
         self.replayer = Replayer(client, model)
         controls = [self.play, self.slider, self.whole, button("Export HTML", self._export, self.notice)]
-        panes = widgets.HBox([self.steps.add_class("hermes-steps"), self.detail])
+        panes = widgets.HBox([self.steps.add_class("hermes-steps"), self.detail.add_class("hermes-detail")])
         pages = [widgets.VBox([widgets.HBox(controls), self.notice, panes]), self.diagram, self.replayer]
         self.tabs = widgets.Tab(pages, titles=("Steps", "Sequence", "Replay this turn"))
         super().__init__([self.head, self.flags, self.tabs], layout={"max_width": "1100px"})
@@ -98,6 +98,7 @@ class Inspector(Panel):
         self.steps.unobserve(self._picked, "index")  # new options move the selection
         self.steps.options = [_entry(place, place.path in flagged) for place in self.places]
         self.steps.observe(self._picked, "index")
+        self.steps.rows = min(len(self.places) + 2, 24)
         self.slider.max = self.play.max = max(len(self.places) - 1, 0)
         self.slider.value = self.slider.max if position is None else position
         self._show()
@@ -191,7 +192,7 @@ class Replayer(widgets.VBox):
 
 def _entry(place: Place, flagged: bool) -> str:
     step = place.step
-    text = "".join(gist(step)[:2]) if step.kind == "model" else step.name
+    text = " ".join(gist(step)) if step.kind == "model" else f"{step.name} {gist(step)[-2]}"
     indent, words = "↳ " * (len(place.path) - 1), " ".join(plain(text, 200).split())[:60]
     return f"{indent}{place.number}  {step.label} {'⚑ ' * flagged}· {words}"
 
