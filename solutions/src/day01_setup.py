@@ -21,7 +21,7 @@ trace
 # %% [markdown]
 # (If the first cell said `ModuleNotFoundError`, go to "Check your set-up" below.)
 #
-# That last output is the **trace**, the record of everything the agent did. With the course model it has three
+# That last output is the **trace**, the record of everything the agent did. With the model that comes with the course it has three
 # **steps**:
 #
 # - Step 0: the model read your question. Instead of answering, it wrote a **call**: the name `get_weather` and the
@@ -231,7 +231,7 @@ where = {"role": "user", "content": "Which city do I live in? Answer in one sent
 print(complete([where]).message.content)
 
 # %% [markdown]
-# The course model says New York City, with no trace of doubt. It had no fact, so it wrote something likely. Keep that
+# The course model says New York City, and shows no doubt. It had no fact, so it wrote something likely. Keep that
 # in mind whenever an answer sounds sure of itself.
 #
 # Telling it in a separate request would not help, because each request starts from nothing. A model knows what it
@@ -294,7 +294,7 @@ check("1.2", chat)
 #     C -- no --> E["The course model, live<br>(after hermes-course model)"]
 # ```
 #
-# You can do the whole course without an endpoint of your own. For your own projects you will want a stronger model,
+# You can do the whole course without an **endpoint**, a model server of your own choosing. For your own projects you will want a stronger model,
 # and that takes three settings: its name, an address and a key.
 #
 # | Service | Runs | `OPENAI_BASE_URL` | Key |
