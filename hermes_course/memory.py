@@ -176,8 +176,8 @@ class Conversation:
         self._indexed = len(self.notes)
         holders = sorted((self._index[word] for word in sorted(words(question)) if word in self._index), key=len)[:30]
         candidates = set(islice(chain.from_iterable(map(reversed, holders)), 300))
-        scores = {place: sum(1 / math.sqrt(len(h)) for h in holders if place in h) for place in candidates}
-        best = sorted(scores, key=lambda place: (round(scores[place], 9), place[0], -place[1]), reverse=True)[:20]
+        scores = {place: math.fsum(1 / math.sqrt(len(h)) for h in holders if place in h) for place in candidates}
+        best = sorted(scores, key=lambda place: (scores[place], place[0], -place[1]), reverse=True)[:20]
         return [place for place in best if scores[place] >= scores[best[0]] / 3]
 
     def recall(self, tokens: int) -> list[str]:
