@@ -126,7 +126,7 @@ class Agent:
 
     def _begin(self, run: Run, question: str) -> Steps:
         run.conversation.messages.append({"role": "user", "content": escape(question)})
-        yield from run.conversation.prepare(self.chat, run.trace, self.system)
+        yield from run.conversation.prepare(self.chat, run.trace, self.system, [t.schema for t in self.tools.values()])
         return (yield from self.loop(run))
 
     def _ask(self, run: Run, first: bool) -> Generator[Step, None, Reply]:

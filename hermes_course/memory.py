@@ -105,12 +105,9 @@ class Conversation:
         self._passphrase: str | None = None
         self._masked = False
 
-    def prepare(self, chat: Chat, trace: Trace, system: str) -> Iterator[Step]:
+    def prepare(self, chat: Chat, trace: Trace, system: str, tools: list[Message]) -> Iterator[Step]:
         """Called once the question is in `messages`, before the first request. Compacts when it is time."""
-        from .run import current  # run.py imports this file
-
-        run, window = current.get(), trace.window or 8192
-        schemas = estimate_tokens([tool.schema for tool in run.tools.values()]) if run else 0
+        window, schemas = trace.window or 8192, estimate_tokens(tools)
         limit = int((self.compact_at or 0.7) * window)
         self._room = max(limit - schemas - estimate_tokens(system + self.system), window // 5)
 

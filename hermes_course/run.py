@@ -98,9 +98,9 @@ class Run:
 
     def pause(self, reason: str, text: str) -> Steps:
         self.trace.stop_reason, self.trace.answer = reason, redact(text)
-        length = len(self.conversation.messages)
+        last = self.conversation.messages[-1]
         yield None
-        if len(self.conversation.messages) != length:
+        if self.conversation.messages[-1] is not last:
             self.trace.stop_reason, self.trace.answer = (
                 "expired",
                 "I did not go on: the conversation has moved on.",

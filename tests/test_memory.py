@@ -314,7 +314,6 @@ def test_bad_settings_get_a_clear_error(options):
         Conversation(**options)
 
 
-@pytest.mark.xfail(reason="Run.pause compares the history's length, which compaction can bring back to what it was")
 def test_a_paused_run_expires_when_the_conversation_moves_on_and_is_compacted():
     replies = scripted("Hi.", call("look_up", order="1"), "They talked.", "All right.", "Done.")
     agent, conversation = Agent(*replies, [tool(look_up, needs_approval=True)]), eager(keep_recent=1)
