@@ -84,7 +84,7 @@ def lab(tmp_path_factory):
         with sync_playwright() as playwright:
             expect.set_options(timeout=PATIENCE / 3)
             page = playwright.chromium.launch(executable_path=chromium).new_page(
-                viewport={"width": 1024, "height": 900}
+                viewport={"width": 1024, "height": 950}
             )
             page.set_default_timeout(PATIENCE)
             page.route(lambda url: not url.startswith(address), lambda route: route.abort())
@@ -121,8 +121,8 @@ def test_day_4(lab):
 
     first = page.locator(".hermes-inspector").first
     detail = first.locator(".hermes-detail")
-    expect(detail).to_contain_text("step 0")
-    first.locator(".noUi-handle").press("ArrowRight")
+    expect(detail).to_contain_text("step 2")  # it followed the run
+    first.locator(".noUi-handle").press("ArrowLeft")
     expect(detail).to_contain_text("step 1")
     expect(detail).to_contain_text('"temperature_c": 4')
     first.locator(".widget-play button").first.click()
@@ -133,8 +133,10 @@ def test_day_4(lab):
     expect(paste).to_contain_text("cut_off")
     photograph("paste", paste)
     paste.locator("textarea").first.fill('<tool_call>{"name": "add", "arguments": {"a": 17,}}</tool_call>')
-    expect(paste.locator(".hermes-detail")).to_contain_text('{"name": "add", "arguments": {"a": 17}}')
-    expect(paste.locator(".hermes-detail mark")).to_have_text(["<tool_call>", "</tool_call>"])
+    expect(paste).to_contain_text('{"name": "add", "arguments": {"a": 17}}')
+    expect(paste.locator("mark:visible")).to_have_text(["<tool_call>", "</tool_call>"])
+    paste.locator("textarea").first.fill('[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "7"}]')
+    expect(paste.get_by_role("button", name="unsupported_figure")).to_be_visible()
 
     box = page.locator(".hermes-sandbox")
     for city, shown in (("Atlantis", "unknown_city"), ("帝都", '"city": "Beijing"')):
@@ -147,7 +149,8 @@ def test_day_4(lab):
     wrong.get_by_role("button", name="unsupported_figure").click()
     expect(wrong.locator(".hermes-detail")).to_contain_text("The answer says 50")
     assert wrong.evaluate("view => view.scrollWidth <= view.clientWidth + 1")
-    photograph("inspector", wrong)
+    wrong.evaluate("view => view.closest('.jp-Cell').scrollIntoView()")
+    photograph("inspector", page)
     wrong.get_by_role("tab", name="Replay").click()
     expect(wrong).to_contain_text("Turn 2.")
     wrong.get_by_role("button", name="Replay").click()

@@ -251,7 +251,8 @@ def test_a_broken_history_is_pointed_out():
     ids=range(5),
 )
 def test_the_paste_box_says_what_it_cannot_read(text, cause):
-    box = views.paste_box("Hello.")
+    box = views.paste_box([{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}])
+    assert box.inspector.layout.display is None
     box.text.value = text
     assert cause in Page(box.static_html()).text
     assert box.inspector.layout.display == "none"
@@ -272,7 +273,7 @@ def test_any_pasted_json_gives_a_view_or_a_clear_error():
         completion = {"choices": [{"message": messages[0], "finish_reason": value(1)}], "usage": value(1)}
         box._read(json.dumps(chance.choice([messages, completion, {"messages": messages, "tools": value(1)}])))
         assert box.static_html().encode("utf-8")
-        read += not box.notice.value
+        read += "parsed_call" in box.notice.value or not box.notice.value
     assert read > 40
 
 

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..trace import Trace
 from ..window import estimate_tokens
@@ -76,7 +76,6 @@ def token_chart(traces: Trace | Iterable[Trace], ax: Axes | None = None) -> Figu
         title += f": up to {peak / window:.0%} of the {window:,}-token window"
         if peak > window / 5:  # a line far above the bars would flatten them
             ax.axhline(window, linestyle="--", color=COLOURS["error"], label="window")
-        ax.secondary_yaxis("right").yaxis.set_major_formatter(PercentFormatter(window))
     ax.set(xlabel="turn", ylabel="tokens")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     guessed = any(not step.prompt_tokens for _, _, step in turns)
@@ -91,7 +90,7 @@ def _finish(ax: Axes, title: str, source: str) -> Figure:
     ax.set_title(f"{title}\n{_legible(source, 'replies', 80)}", loc="left", size=10, family=_fonts(), parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
     if entries := {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}:
-        ax.legend(entries.values(), entries, loc="upper left", bbox_to_anchor=(1.07, 1), frameon=False, fontsize=9)
+        ax.legend(entries.values(), entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     figure: Any = ax.get_figure(root=True)
 
     def show_once() -> None:

@@ -19,8 +19,9 @@ OLD = 1_000  # of a message that an earlier turn has shown
 def step_html(place: Place, findings: list[Finding], limit: int | None = LONG, history: bool = True) -> str:
     step, later = place.step, place.trace.steps[place.path[-1] + 1 :]
     parts = [finding._repr_html_() for finding in findings if finding.path == place.path]
-    if step.new is not None:
-        parts.append(_field("what the model saw", _request(place, limit, history)))
+    if step.new or step.kept:
+        scroll = "max-height:250px;overflow:auto" * history  # a long prompt must not push the reply out of view
+        parts.append(_field("what the model saw", f'<div style="{scroll}">{_request(place, limit, history)}</div>'))
     if step.kind == "model":
         parts.append(_field("model_raw", block(step.model_raw or "(empty)", limit)))
         parts.append(_field("parsed_call", _parsed(step, limit)))
@@ -78,7 +79,7 @@ def _request(place: Place, limit: int | None, history: bool) -> str:
         old = "".join(_message(message, "", limit and OLD) for message in earlier)
         parts.append(fold(summary, old) if history else quiet(summary))
     parts += [_message(message, " <mark>new</mark>", limit) for message in step.new or ()]
-    return "".join(parts) or quiet("not known")
+    return "".join(parts)
 
 
 def _message(message: Message, mark: str, limit: int | None) -> str:

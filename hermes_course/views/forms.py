@@ -31,13 +31,15 @@ class PasteBox(Panel):
             return
         try:
             self.inspector.watch(to_trace(pasted))
-            self.inspector.layout.display, self.notice.value = None, ""
         except CourseError as error:
             self.notice.value = problem(error)
+            return
+        if len(self.inspector.places) == 1 and not self.inspector.trace.question:  # one reply: nothing to step through
+            self.notice.value = step_html(self.inspector.places[0], self.inspector.findings)
+        else:
+            self.inspector.layout.display, self.notice.value = None, ""
 
     def static_html(self) -> str:
-        if not self.notice.value and len(self.inspector.places) == 1:
-            return step_html(self.inspector.places[0], self.inspector.findings, 2000)
         return self.notice.value or self.inspector.static_html()
 
 
@@ -53,7 +55,8 @@ class Sandbox(Panel):
             forms = _forms(field, schema)
             kinds = " or ".join(str(form.get("format") or form.get("type", "any")) for form in forms)
             need = "required" if name in schema.get("required", ()) else "optional"
-            self.labels.append(f"<b>{code(name)}</b> {quiet(code(kinds), need, code(field.get('description', '')))}")
+            about = field.get("description") and code(field["description"])
+            self.labels.append(f"<b>{code(name)}</b> {quiet(code(kinds), need, about)}")
             self.inputs[name] = _input(field, forms, given.get(name))
             rows += [widgets.HTML(self.labels[-1]), self.inputs[name]]
         warning = quiet("reads only" if self.tool.read_only else "may write: running it here is for real")

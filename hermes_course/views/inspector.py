@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 STEPS, SEQUENCE, REPLAY = range(3)
 # A list box has no colours of its own. Each entry's label is the only word with two spaces before it.
-_STYLE = "".join(
+_STYLE = ".hermes-inspector td{line-height:1.4;padding:4px 6px}" + "".join(
     f'.hermes-steps option[data-value*="%20%20{label}%20"]{{border-left:4px solid {colour};padding:3px 6px}}'
     for label, colour in COLOURS.items()
 )
@@ -192,7 +192,7 @@ class Replayer(widgets.VBox):
 
 def _entry(place: Place, flagged: bool) -> str:
     step = place.step
-    text = " ".join(gist(step)) if step.kind == "model" else f"{step.name} {gist(step)[-2]}"
+    text = " ".join(gist(step)) if step.kind == "model" else f"{step.name} {' '.join(gist(step)[-2:])}"
     indent, words = "↳ " * (len(place.path) - 1), " ".join(plain(text, 200).split())[:60]
     return f"{indent}{place.number}  {step.label} {'⚑ ' * flagged}· {words}"
 

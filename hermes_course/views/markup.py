@@ -53,7 +53,8 @@ def code(value: Any, limit: int | None = 200) -> str:
 def block(value: Any, limit: int | None) -> str:
     mark = r'<mark style="background:rgba(240,180,0,0.3);color:inherit">\g<0></mark>'
     text = _TAG.sub(mark, escape(plain(value, limit), quote=False))
-    return f'<pre style="margin:0;background:none;white-space:pre-wrap;word-break:break-word">{text}</pre>'
+    style = "margin:0;background:none;white-space:pre-wrap;word-break:normal;word-wrap:break-word"
+    return f'<pre style="{style}">{text}</pre>'
 
 
 def card(label: str, head: str = "", body: str = "", colour: str = "") -> str:

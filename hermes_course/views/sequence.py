@@ -57,7 +57,7 @@ def _row(start: int, end: int, lanes: int, label: str, text: str) -> str:
     title = f"{label} →" if end > start else f"← {label}" if end < start else label
     arrow = (
         f'<td colspan="{2 * span}" style="{line}{shaft};text-align:{"right" if end > start else "left"};'
-        f'word-break:break-word;max-width:none"><b style="color:{colour}">{title}</b><br>'
+        f'word-wrap:break-word;max-width:none"><b style="color:{colour}">{title}</b><br>'
         f"{code(' '.join(text[:2000].split()) + text[2000:], 110)}</td>"
     )
     gap = f'<td colspan="2" style="{line}"></td>'

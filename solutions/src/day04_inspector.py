@@ -78,7 +78,7 @@ for step in steps:
 
 # %% [markdown]
 # Three steps in two turns. The second turn uses more tokens, because the model reads everything again, now with the call
-# and its result. The latencies are tiny here, since you timed a recording being read from disk.
+# and its result. The latencies are small here, since you timed a recording being read from disk.
 #
 # ### Exercise 4.1: What is new?
 #
@@ -371,7 +371,7 @@ check("4.3", log_line)
 # %%
 def slow_service(city):
     time.sleep(3)
-    return get_weather(city)
+    return with_humidity(city)
 
 
 def agent_on(service):
@@ -385,11 +385,11 @@ def agent_on(service):
 # %%
 from hermes_course.views import waterfall
 
-waterfall(agent_on(slow_service).run("What is the weather in Oslo?"))
+waterfall(agent_on(slow_service).run("What is the humidity in Oslo?"))
 
 # %% [markdown]
-# Look for the tool's three seconds between the model's two turns. With a local model, the turns usually take most of
-# the run. With a fast hosted one, a slow tool often does.
+# Look for the tool's three seconds between the model's two turns. The model's turns together usually outweigh one slow
+# tool, and they vary with how busy the computer was.
 #
 # The tool's share is the part you can remove today. A cache keeps each result, so only the first run pays for it.
 
@@ -397,7 +397,7 @@ waterfall(agent_on(slow_service).run("What is the weather in Oslo?"))
 from functools import cache
 
 cached_agent = agent_on(cache(slow_service))
-first, second = (cached_agent.run("What is the weather in Oslo?") for _ in range(2))
+first, second = (cached_agent.run("What is the humidity in Oslo?") for _ in range(2))
 waterfall(second)
 
 # %% [markdown]
