@@ -17,7 +17,7 @@ _WORKING_DIGITS = 60
 # Not NFKC, which would turn 2² into 22.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("×÷−–￥元￡", "*/--¥¥£")
 _CURRENCY = re.compile("[$€£¥₹₩]")
-_UNITS = {"百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8, "%": Fraction(1, 100)}
+_UNITS = {"%": -2, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}  # powers of ten
 _NUMBER = re.compile(r"([0-9.][0-9.,]*)(?:[eE]([+-]?[0-9]+))?\s*(%|[百千]?[万萬]?[亿億]?)")
 _DIGITS = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+")
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|\*\*|[A-Za-z_]\w*|\S")
@@ -145,10 +145,7 @@ def _number(token: str) -> Fraction:
         raise _refuse(f"{digits[:20]} is unclear. Use a point for decimals and commas only as in 1,234.", "ambiguous")
     if len(digits) > 2 * MAX_DIGITS or len(exponent) > 6 or abs(int(exponent)) > 2 * MAX_DIGITS:
         raise _too_large()
-    value = Fraction(Decimal(f"{digits.replace(',', '')}e{exponent}"))
-    for unit in units:
-        value *= _UNITS[unit]
-    return value
+    return Fraction(Decimal(f"{digits.replace(',', '')}e{int(exponent) + sum(_UNITS[unit] for unit in units)}"))
 
 
 def _bits(value: Fraction) -> int:

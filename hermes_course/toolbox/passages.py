@@ -10,7 +10,7 @@ from ..window import estimate_tokens
 _YEAR = r"(?:19|20)\d\d"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DATE = re.compile(rf"(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH} |Q[1-4] |FY ?)?(?<![\d,.]){_YEAR}(?:[-–] ?{_YEAR})?(?!\d)")
-_SPAN = re.compile(r"(?i)\b(?:\w{1,12} (?:months|weeks)|quarters?|years?) ended")
+_SPAN = re.compile(rf"(?i)\b(?:\w{{1,12}} (?:months|weeks)|quarters?|years?)\b(?: ended(?: {_MONTH} \d\d?\b,?)?)?")
 _PERIOD = re.compile(rf"(?:FY)?{_YEAR}|[QH][1-4]|.{{0,8}}(?:期|年|季度)")
 _VALUE = re.compile(r"[-–−(]?[$€£¥]?\(?\d[\d,]*(?:\.\d+)?%?\)?%?(?<!,)|[-–—*%]|n/?[am]", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9%)][.!?]) (?=[A-Z])|(?<=[。！？])")
@@ -43,8 +43,9 @@ def passages(text: str) -> Iterator[Passage]:
         if waiting:
             last = waiting[-1]
             named = not _dated(last) and (last.endswith((":", "：")) or last.isupper())
-            section, above = waiting.pop() if named else "", []
-            while waiting and not _is_prose(waiting[-1]) and sum(map(len, above)) < 250:
+            section = waiting.pop() if named else ""
+            above: list[str] = []
+            while waiting and not _is_prose(waiting[-1]) and len("".join(above)) < 250:
                 above.insert(0, waiting.pop())
             if waiting or not header or len(above) > 2 or any(map(_dated, above)):
                 header = above
@@ -95,20 +96,23 @@ def _dated(line: str) -> bool:
 
 def _columns(header: list[str], count: int) -> tuple[list[str], str]:
     """A name for each of `count` columns and the rest of the header, or no names when they are in doubt."""
-    for line in header[:-3:-1]:  # one word to a column
-        words = line.split()
-        names = words[-count:]
-        if len(words) - count in (0, 1) and _PERIOD.match(names[0]) and len(set(names)) == count > 1:
-            return names, _caption([other for other in header if other != line])
-    joined = " ".join(header)
-    dates, spans = _DATE.findall(joined), _SPAN.findall(joined)
-    if len(dates) == count > 1 and count % (len(spans) or 1) == 0:
-        if spans[1:]:  # "Three Months Ended" and "Six Months Ended" each stand over their share of the dates
-            dates = [f"{spans[index * len(spans) // count]} {date}" for index, date in enumerate(dates)]
-            header = [_SPAN.sub("", line) for line in header]
-        if len(set(dates)) == count:
-            return dates, " ".join(_DATE.sub("", " ".join(header)).split())
-    return [], joined
+    spanning = [line for line in header if len(_SPAN.findall(line)) > 1 and not _SPAN.sub("", line).strip()]
+    rest = [line for line in header if line not in spanning]
+    options = []
+    for line in rest[:-3:-1]:  # one word to a column
+        words = re.findall(r"(?:[%$] )?\S+", line)
+        if len(words) - count in (0, 1) and _PERIOD.match(words[-count]):
+            options.append((words[-count:], _caption([other for other in rest if other != line])))
+    options.append((_DATE.findall(" ".join(rest)), " ".join(_DATE.sub("", " ".join(rest)).split())))
+    for names, caption in options:
+        if spanning:  # "Three Months Ended" and "Six Months Ended" each stand over their share of the columns
+            spans = _SPAN.findall(spanning[-1])
+            share = len(names) // len(spans)
+            even = share and len(names) % len(spans) == 0
+            names = [f"{spans[index // share]} {name}" for index, name in enumerate(names)] if even else []
+        if len(names) == len(set(names)) == count > 1:
+            return names, caption
+    return [], " ".join(header)
 
 
 def _caption(lines: list[str]) -> str:

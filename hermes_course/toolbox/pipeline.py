@@ -38,6 +38,8 @@ _FIRST_PAGES = re.compile(r"(?i)(?: (?:on|in|from) the |\b)first (?:(\w{1,9}) )?
 _NAMED_PAGES = re.compile(
     r"(?i)\bpages? (\d{1,9}(?: ?(?:-|–|to|through|, and|,|and) ?\d{1,9})*)|第([\d 、到至和-]{1,40})页"
 )
+_REPEATED_WORD = re.compile(r"(?i)(?:(?<=\d to )|(?<=\d through ))page |页(?=[到至])|(?<=[到至])第(?=\d)")
+_UNITS = re.compile(r"in (?:thousands|millions|billions)(?: of \w+)?|单位[:：] ?\w{0,4}元")
 
 
 def pdf_tools(*folders: str | Path, password: str | None = None, tokens: int = 350, ocr: bool = True) -> list[Tool]:
@@ -82,7 +84,7 @@ class PdfPipeline(Agent):
     """Answers a question of arithmetic about one PDF. The model only picks the figures; code does the rest.
 
     pages: which to read. Left out, it means those that the question names, or else all of them.
-    max_steps: how many expressions the model may try (3). Other options are `Agent`'s.
+    max_steps: how many expressions the model may try. Other options are `Agent`'s.
     """
 
     def __init__(
@@ -94,11 +96,13 @@ class PdfPipeline(Agent):
         pages: Pages = None,
         password: str | None = None,
         tokens: int = 350,
+        max_steps: int = 3,
+        name: str = "pdf_pipeline",
         **options: Any,
     ) -> None:
         file = locate(path).resolve()
         tools = [*pdf_tools(file.parent, password=password, tokens=tokens), calculator]
-        super().__init__(client, model, tools, **{"max_steps": 3, "name": "pdf_pipeline"} | options)
+        super().__init__(client, model, tools, max_steps=max_steps, name=name, **options)
         self.file = file.name  # without its folder, so that the trace is the same on every machine
         self.pages = str(pages) if isinstance(pages, str | int) else "" if pages is None else spell_pages(pages)
         if pages is not None and not self.pages:
@@ -132,7 +136,8 @@ class PdfPipeline(Agent):
             else:
                 result = yield from run.call(Call("calculator", {"expression": expression}))
                 if not result.error:  # code writes the answer, because the model miscopies results
-                    return f"{expression} = {result.value}\nFigures: {', '.join(sources)}.\n{left_out}"
+                    units = "; ".join(dict.fromkeys(_UNITS.findall(excerpts.lower()))) or "see the page"
+                    return f"{expression} = {result.value}\nFigures: {', '.join(sources)}. Units: {units}.\n{left_out}"
                 fault = result.error
             messages.append({"role": "assistant", "content": escape(reply.text) or "?"})
             messages.append({"role": "user", "content": escape(f"{fault['message']} Write only the expression.")})
@@ -152,6 +157,7 @@ def split_pages(question: str) -> tuple[str, str]:
         if count.isdecimal() or count in _COUNTS:
             last = count if count.isdecimal() else _COUNTS.index(count) % 10 + 1
             return f"1-{last}", question.replace(match[0], "")
+    question = _REPEATED_WORD.sub("", question)  # "page 2 to page 4" is "page 2 to 4"
     spans = [re.sub("to|through|[到至]", "-", (en or zh).lower()) for en, zh in _NAMED_PAGES.findall(question)]
     return re.sub(",? ?and|[、和]", ",", ",".join(spans)).replace(" ", ""), _NAMED_PAGES.sub("", question)
 
@@ -177,4 +183,6 @@ def trace_figures(expression: str, excerpts: str, question: str) -> list[str]:
     cited = [f"{written} (page {spell_pages(pages[value])})" for value, written in used.items() if value in pages]
     if not cited:
         raise ToolError("The expression uses no figure from the excerpts.", type="unsupported_figure")
+    if re.search(r"(?i)^\s*(?:add|sum)\b|相加", question) and "+" not in text and len(used) < 2:
+        raise ToolError("The question asks for a sum, and that is one figure.", type="incomplete")
     return cited + [f"{written} (the question)" for value, written in used.items() if value not in pages]

@@ -107,7 +107,7 @@ def _rank(found: list[tuple[int, Passage]], titles: dict[int, str], focus: str) 
         scores[index] = score * (1 if re.search(r"\d", passage.text) else 0.6)
         hits[index] = hit if (passage.values and fit >= 0.5) or len(hit) > 1 else set()
 
-    first, rest, covered, seen = [], [], set[str](), set()
+    first, rest, covered, seen = list[int](), [], set[str](), set()
     best = max(scores.values(), default=0)
     for index in sorted(scores, key=lambda index: -round(scores[index], 6)):
         passage = found[index][1]
