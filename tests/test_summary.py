@@ -43,6 +43,10 @@ def test_what_does_not_fit_is_declared():
     assert f"No room for {100 - kept} more that match, on pages {kept + 1}-100." in summary.left_out
 
 
+def test_a_huge_line_is_not_copied_onto_every_row():
+    assert excerpts("2020 " * 4000 + "\nFees 1 2", "fees") == "[page 1]\nFees 1 2"
+
+
 def test_no_match_and_no_focus_say_so():
     summary = summarize(read_pages(ANNUAL), "dividends")
     assert not summary.excerpts and "none matches" in str(summary)

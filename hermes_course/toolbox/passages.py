@@ -87,6 +87,8 @@ def _split_row(line: str) -> tuple[str, list[str]]:
 def _is_prose(line: str) -> bool:
     wide = sum(character > "\u2e80" for character in line)
     lower = len(re.findall(r"\b[a-z]{2,}\b", line))
+    if len(line) > 300:
+        return True
     return bool(re.search(r"[a-z]{2}\.$|\d\.$|。|^\d{1,3}$", line)) or lower > 9 or (wide > 30 and line.count(" ") < 2)
 
 

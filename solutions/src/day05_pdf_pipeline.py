@@ -120,13 +120,13 @@ start = "\n".join(pages.values())[:1000]
 
 
 # %%
-def summarize_text(handle, focus):
+def summarize(handle, focus):
     lines = [(number, line) for number, text in documents[handle].items() for line in text.splitlines()]
     kept = [f"[page {number}] {line}" for number, line in lines if focus.lower() in line.lower()]
     return "\n".join([*kept, f"Left out {len(lines) - len(kept)} other lines."])
 
 
-summary = summarize_text(handle, "revenue")
+summary = summarize(handle, "revenue")
 print(summary)
 
 # %% [markdown]
@@ -483,7 +483,8 @@ if live():
 #
 # ## Take it with you
 #
-# The whole pipeline, on `openai` and `pypdf[crypto]` alone. It stops at a page that needs OCR.
+# The whole pipeline, on `openai` and `pypdf[crypto]` alone. It stops at a page that needs OCR. Its summary has no
+# column names, so in a table with several columns say which one you mean: "the first figure in each row".
 
 # %% tags=["takeaway"]
 import ast
@@ -570,8 +571,12 @@ def answer_from_pdf(client, model, pages, focus, question, tries=3):
         raise ValueError(f"No line mentions {focus}.")
     page_of = {value: number for number, line in kept for value in figures(line)}
     lines = "\n".join(line for _, line in kept)
-    prompt = f"{lines}\n\n{question} Write the sum as one arithmetic expression."
-    messages = [{"role": "user", "content": prompt}]
+    messages = [
+        {"role": "system", "content": "Write one arithmetic expression that answers the question. Do not work it out."},
+        {"role": "user", "content": "Rent 640 3%\nRent 75 1%\nRent 215 9%\n\nAdd the rents."},
+        {"role": "assistant", "content": "640 + 75 + 215"},  # an example as an earlier turn is copied less often
+        {"role": "user", "content": f"{lines}\n\n{question}"},
+    ]
     for _ in range(tries):
         choice = client.chat.completions.create(model=model, messages=messages).choices[0]
         # Drop the words before the sum, and the result after it.
