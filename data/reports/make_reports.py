@@ -111,7 +111,10 @@ def write(path, title, pages, font="Helvetica", password=None):
                 story.append(Paragraph(part, body))
             else:
                 rows = [row.split("|") for row in part]
-                story += [Table(rows, [150] + [310 / (len(rows[0]) - 1)] * (len(rows[0]) - 1), style=style, hAlign="LEFT"), Spacer(0, 14)]
+                story += [
+                    Table(rows, [150] + [310 / (len(rows[0]) - 1)] * (len(rows[0]) - 1), style=style, hAlign="LEFT"),
+                    Spacer(0, 14),
+                ]
         Frame(60, 60, A4[0] - 120, A4[1] - 120).addFromList(story, canvas)
         canvas.showPage()
     canvas.save()
