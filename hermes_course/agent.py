@@ -12,7 +12,7 @@ from .memory import Conversation
 from .protocols import PROTOCOLS, Reply, escape, response_tag
 from .redact import redact
 from .resilience import failure
-from .run import Run, Steps, Stop, current, spell
+from .run import Run, Steps, Stop, resume, spell
 from .tags import read_call
 from .tools import by_name
 from .trace import Message, Step, Trace
@@ -57,8 +57,8 @@ class Agent:
         self.window = window or settings.get("window")
         self.concurrency, self.name = concurrency, name
         self.trace: Trace | None = None  # of the latest run; still here after the stop button
-        if self.protocol not in PROTOCOLS or self.max_steps < 1:
-            raise CourseError('protocol must be "native" or "tags", and max_steps at least 1.')
+        if self.protocol not in PROTOCOLS or self.max_steps < 1 or concurrency < 1:
+            raise CourseError('protocol must be "native" or "tags", and max_steps and concurrency at least 1.')
         if self.protocol == "native" and self.tools and "grammar" in self.chat.options:
             raise CourseError('llama.cpp takes a grammar or tools, not both. Use protocol="tags".')
 
@@ -92,6 +92,12 @@ class Agent:
         """Answer one question. `context` says who is calling: tools can read it, the model cannot set it."""
         return self.start(question, conversation=conversation, context=context).finish(on_step)
 
+    async def arun(self, question: str, *, on_step: Callable[[Step], object] | None = None, **options: Any) -> Trace:
+        """`run` for async code, with the same options. Async tools share your event loop. Cancelling stops the run."""
+        from .awaiting import finish
+
+        return await finish(self.start(question, **options), on_step)
+
     def start(self, question: str, *, conversation: Conversation | None = None, context: Any = None) -> Run:
         """A run that has not moved yet. Each `next(run)` takes one step."""
         if not isinstance(question, str) or not question.strip():
@@ -101,21 +107,13 @@ class Agent:
             raise CourseError("conversation must be a Conversation. For a list, use Conversation(messages).")
         window = conversation.window or self.window
         trace = self.trace = Trace(question=redact(question), agent=self.name, protocol=self.protocol, window=window)
-        if parent := current.get():
-            trace.id = parent.trace.id
         run = Run(trace, self.tools, conversation, context, self.concurrency)
         run.loop = self._begin(run, question)
         return run
 
     def resume(self, trace: Trace, approve: bool = False, *, on_step: Callable[[Step], object] | None = None) -> Trace:
         """Continue a paused run. The call that is waiting runs only if `approve` is True."""
-        run, trace._paused = trace._paused, None
-        if run is None:
-            raise CourseError(
-                f"This run is not waiting in this process (it stopped with {trace.stop_reason}). Ask again."
-            )
-        run.approved, trace.stop_reason, trace.answer = approve is True, "running", ""
-        return run.finish(on_step)
+        return resume(trace, approve, on_step=on_step)
 
     def definition(self) -> dict[str, Any]:
         """Everything that shapes this agent's requests, as plain data."""

@@ -1,7 +1,7 @@
 """A limit on what the model may be asked, shared by every agent that runs inside `with budget:`."""
 
 import threading
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -11,7 +11,12 @@ from .failures import ModelError
 active: ContextVar[tuple["Budget", ...]] = ContextVar("budgets", default=())
 
 
-@dataclass
+def join(*budgets: "Budget") -> Token[tuple["Budget", ...]]:
+    """Put these in force, around those that already are. One that is there already must not count twice."""
+    return active.set(tuple(dict.fromkeys((*budgets, *active.get()))))
+
+
+@dataclass(eq=False)
 class Budget:
     """Limits are checked before each request, so tokens and cost can overshoot by the requests under way."""
 
@@ -23,6 +28,8 @@ class Budget:
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        if any(not limit >= 0 for limit in (self.steps, self.tokens, self.cost, *self.prices) if limit is not None):
+            raise CourseError("A budget's limits and prices must be numbers from zero up. None means no limit.")
         if self.cost is not None and not any(self.prices):
             raise CourseError("A cost limit needs prices: Budget(cost=1, prices=(prompt, completion)), per million.")
 

@@ -10,6 +10,8 @@ from functools import partial
 from itertools import groupby, takewhile, zip_longest
 from typing import Any
 
+from . import budget
+from .errors import CourseError
 from .failures import ModelError
 from .memory import Conversation
 from .protocols import escape
@@ -20,6 +22,7 @@ from .tools import Tool
 from .trace import Step, Trace
 
 Steps = Generator[Step | None, None, Any]  # None pauses the run
+REPEAT = "Not run again: this write was already made."
 
 current: contextvars.ContextVar["Run | None"] = contextvars.ContextVar("run", default=None)
 
@@ -40,6 +43,11 @@ class Run:
     approved: bool = False  # the human's decision on the call that paused the run
     loop: Steps = field(init=False)
     writes: dict[str, Result] = field(default_factory=dict)
+    budgets: tuple[budget.Budget, ...] = field(default_factory=budget.active.get)  # they still hold after a pause
+
+    def __post_init__(self) -> None:
+        if parent := current.get():
+            self.trace.id = parent.trace.id
 
     def __iter__(self) -> Iterator[Step]:
         return self
@@ -47,7 +55,7 @@ class Run:
     def __next__(self) -> Step:
         if self.trace.stop_reason != "running":
             raise StopIteration
-        token = current.set(self)
+        token, limits = current.set(self), budget.join(*self.budgets)
         try:
             if step := next(self.loop):
                 return step
@@ -63,6 +71,7 @@ class Run:
             raise
         finally:
             current.reset(token)
+            budget.active.reset(limits)
         raise StopIteration
 
     def finish(self, on_step: Callable[[Step], object] | None = None) -> Trace:
@@ -124,20 +133,34 @@ class Run:
             return (yield from self.record(call, tool.run(call.arguments, self.context)))
         if earlier := self.writes.get(key):
             repeat = Result(call.name, earlier.value, earlier.error)
-            return (yield from self.record(call, repeat, "Not run again: this write was already made."))
+            return (yield from self.record(call, repeat, REPEAT))
         if tool.needs_approval:
             yield from self.pause("needs_approval", f"Waiting for approval of {spell(call)}.")
         if tool.needs_approval and not self.approved:
             result = failure(call.name, "declined", "A person declined this action. Do not try it again.")
         else:
             try:
-                result = tool.run(call.arguments, self.context)
+                result = yield from self._wait_for_worker(tool.run(call.arguments, self.context))
             except KeyboardInterrupt:
                 next(self.record(call, failure(call.name, UNKNOWN, "Interrupted. The outcome is unknown.")))
                 raise
-        if not tool.read_only and (not result.error or result.error["type"] in (UNKNOWN, "exception", "declined")):
+        settled = (UNKNOWN, "exception", "declined", "agent_failed")  # a worker may write first and fail afterwards
+        if not tool.read_only and (not result.error or result.error["type"] in settled):
             self.writes[key] = result
-        return (yield from self.record(call, result))
+        note = "A person approved this." if tool.needs_approval and self.approved else ""
+        return (yield from self.record(call, result, note))
+
+    def _wait_for_worker(self, result: Result) -> Generator[Step | None, None, Result]:
+        """When the tool is an agent and it pauses, pause too, and pass the person's decision down."""
+        while (child := result.child) and child._paused:
+            yield from self.pause(child.stop_reason, child.answer)
+            if child._paused:
+                resume(child, self.approved)
+            answered = child.stop_reason == "answered"
+            result.value = child.answer if answered else None
+            result.error = None if answered else failure(result.name, "agent_failed", child.answer).error
+            result.seconds = time.perf_counter() - result.started
+        return result
 
     def call_all(self, calls: list[Call]) -> Generator[Step | None, None, list[Result]]:
         """Neighbouring read-only calls run side by side. A write waits for everything before it."""
@@ -197,6 +220,15 @@ class Run:
     def _zero(self) -> float:
         """The `perf_counter` reading at which the trace's clock reads zero."""
         return time.perf_counter() - self.trace.clock() / 1000
+
+
+def resume(trace: Trace, approve: bool = False, *, on_step: Callable[[Step], object] | None = None) -> Trace:
+    """Continue a paused run, whatever kind of agent started it."""
+    run, trace._paused = trace._paused, None
+    if run is None:
+        raise CourseError(f"This run is not waiting in this process (it stopped with {trace.stop_reason}). Ask again.")
+    run.approved, trace.stop_reason, trace.answer = approve is True, "running", ""
+    return run.finish(on_step)
 
 
 def spell(call: Call) -> str:

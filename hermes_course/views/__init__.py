@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .approval import approval_box as approval_box
     from .charts import latency_distribution as latency_distribution
     from .charts import token_chart as token_chart
     from .charts import waterfall as waterfall
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 # Each name loads on first use, so showing a trace does not wait for matplotlib or ipywidgets.
 _HOMES = {
     "Inspector": "inspector",
+    "approval_box": "approval",
     "diagnose": "diagnosis",
     "export_html": "detail",
     "latency_distribution": "charts",
