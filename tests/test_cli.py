@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from hermes_course import CourseError
 from hermes_course.course import start
+from hermes_course.course.progress import store
+from hermes_course.evals.tasks import load_tasks
+from hermes_course.models.settings import load_settings
 
 
 def command(*arguments):
@@ -72,3 +76,53 @@ def test_tools_list_shows_the_toolbox_and_explains_failures():
     assert "get_weather (read-only)" in command("tools", "list")[1]
     assert command("tools", "list", "absent")[1].startswith("Cannot load absent")
     assert "hermes-course model" in command("serve")[1]
+
+
+def test_a_hand_out_stays_without_solutions_until_asked():
+    assert command("copy", "out", "--no-solutions")[0] == 0
+    assert start.copy_course(Path("out")) == [] and Path("out", start.FIRST_LESSON).exists()
+    assert not Path("out/solutions").exists() and not Path("out/data/capstone/worked").exists()
+    assert command("copy", "out", "--solutions")[0] == 0 and Path("out/solutions/day01_setup.ipynb").exists()
+
+
+def test_reset_keeps_every_backup_and_clears_that_day_only():
+    start.copy_course(folder := Path("my-course"))
+    lesson = folder / start.FIRST_LESSON
+    blank = lesson.read_bytes()
+    store(folder, {"1.1": "passed", "2.1": "passed"})
+    for work in (b"first", b"second", blank):
+        lesson.write_bytes(work)
+        assert command("reset", "1")[0] == 0 and lesson.read_bytes() == blank
+    assert [path.read_bytes() for path in sorted(folder.glob("backups/*"))] == [b"first", b"second"]
+    said = command("progress")[1]
+    assert "1.1 not attempted" in said and "2.1 passed" in said
+    assert "no Day 99" in command("reset", "99")[1] and "no copy" in command("progress", "absent")[1]
+    assert "not a copy" in command("reset", "1", str(start.ROOT))[1]
+
+
+def test_slides_show_outputs_and_hide_answers():
+    assert command("slides", "1")[0] == command("slides", "1", "--solutions")[0] == 0
+    blank, solved = (Path(f"slides/day01{end}.html").read_text("utf-8") for end in ("", "-solved"))
+    assert blank.count("<section") > 20 and "jp-OutputArea-output" in blank.partition("<body")[2]
+    assert "NotImplementedError" in blank and "1.1: passed" not in blank and "1.1: passed" in solved
+
+
+def test_grade_writes_a_table_and_a_chart_even_if_nothing_runs():
+    Path("late.ipynb").write_bytes(b"")
+    for _ in range(2):  # the second run does not take the first one's output for submissions
+        status, said = command("grade", ".")
+        assert status == 0 and "Learners: 1; with notes: 1" in said
+    assert "damaged" in Path("grades.csv").read_text("utf-8") and Path("grades.png").exists()
+
+
+def test_settings_and_tasks_as_people_type_them():
+    text = '\ufeffagent:\r\n  protocol: Tags\r\n  request_options: {temperature: "0.5", seed: "${S:-7}", user: "12"}'
+    Path("hermes.yaml").write_bytes(text.encode())
+    agent = load_settings().agent
+    assert (agent.protocol, agent.request_options) == ("tags", {"temperature": 0.5, "seed": 7, "user": "12"})
+    task = '{"id": 1, "question": "Why?", "admit": true}'
+    Path("tasks.jsonl").write_text(f"# dead ends\n{task}\n// {task}\n", encoding="utf-8")
+    assert [found.id for found in load_tasks("tasks.jsonl")] == ["1"]
+    Path("tasks.jsonl").write_text(f"[\n{task}\n]", encoding="utf-8")
+    with pytest.raises(CourseError, match="JSON list"):
+        load_tasks("tasks.jsonl")

@@ -15,20 +15,87 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 tools_app = typer.Typer(no_args_is_help=True, help="Look at tools.")
 app.add_typer(tools_app, name="tools")
 
+Solutions = Annotated[bool | None, typer.Option("--solutions/--no-solutions", help="The folder remembers this.")]
+Copy = Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Your copy: my-course, or the current folder.")]
+
+
+def _your_copy(folder: Path | None) -> Path:
+    from ..paths import course_folder
+
+    folder = folder or (Path("my-course") if Path("my-course").is_dir() else course_folder())
+    if not (folder / "notebooks").is_dir():
+        raise CourseError(f"There is no copy of the course in {folder}. Name the folder that `start` made.")
+    return folder
+
 
 @app.command(context_settings={"ignore_unknown_options": True})
 def start(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[DIR] [JUPYTERLAB OPTIONS]")] = None,
+    solutions: Solutions = None,
 ) -> None:
     """Copy the course to DIR (my-course) and open JupyterLab there. Your files are never overwritten."""
-    from .start import copy_course, open_lab
+    from .start import open_lab
 
     options = list(arguments or [])
     folder = Path(options.pop(0) if options and not options[0].startswith("-") else "my-course").expanduser()
-    for line in copy_course(folder):
+    copy(folder, solutions)
+    open_lab(folder, options)
+
+
+@app.command()
+def copy(folder: Annotated[Path, typer.Argument(metavar="DIR")], solutions: Solutions = None) -> None:
+    """Copy the course to DIR without opening it, for a hand-out or JupyterHub."""
+    from .start import copy_course
+
+    for line in copy_course(folder, solutions):
         print(line)
     print(f"Your copy of the course is in {folder.resolve()}", flush=True)
-    open_lab(folder, options)
+
+
+@app.command()
+def progress(folder: Copy = None) -> None:
+    """Show which exercises passed when you last checked them."""
+    from ..views.checklist import progress
+
+    print(progress(_your_copy(folder)))
+
+
+@app.command()
+def reset(day: int, folder: Copy = None) -> None:
+    """Put back one day's blank notebook. Yours is kept in backups/."""
+    from .reset import reset
+
+    if backup := reset(day, _your_copy(folder)):
+        print(f"Your notebook is kept as {backup}")
+    print(f"Day {day} is blank again. If it is open, choose File > Reload Notebook from Disk.")
+
+
+@app.command()
+def grade(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A notebook or a folder for each learner.")],
+    out: Annotated[Path, typer.Option(help="The table. The heat map goes beside it, as a PNG.")] = Path("grades.csv"),
+    jobs: Annotated[int, typer.Option(min=1, help="Notebooks to run at once.")] = min(os.cpu_count() or 2, 4),
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds for each notebook.")] = 120,
+) -> None:
+    """Run a class's notebooks against the course's checks. Their code runs as you: this is no security sandbox."""
+    from .grading import grade, save
+
+    if out.suffix.lower() != ".csv":
+        raise CourseError(f"--out names a CSV file, such as {out / 'grades.csv'}.")
+    chart = out.with_suffix(".png")
+    rows = grade(folder, jobs=jobs, timeout=timeout, skip=(out, chart))
+    save(rows, out, chart)
+    print(f"Wrote {out} and {chart}. Learners: {len(rows)}; with notes: {sum(bool(r.notes) for r in rows.values())}.")
+
+
+@app.command()
+def slides(day: int, solutions: Annotated[bool, typer.Option(help="Show the answers too.")] = False) -> None:
+    """Write a day as slides, in slides/."""
+    from ..files import write_atomic
+    from .slides import slides
+
+    name = f"slides/day{day:02}{'-solved' * solutions}.html"
+    print(f"Wrote {write_atomic(name, slides(day, solutions=solutions))}")
 
 
 @app.command()

@@ -2,10 +2,13 @@
 
 import importlib.util
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import CourseError
+from ..paths import course_folder
 from ..redact import redact
 
 
@@ -101,3 +104,8 @@ def check(number: str, answer: Any) -> None:
     """Print the verdict. It never raises over an answer, so Run All goes on."""
     verdict = judge(number, answer)
     print(f"Exercise {number}: {verdict.status}.\n{verdict.detail}".rstrip())
+    with suppress(Exception):  # a full disk or a damaged record must not spoil the check
+        from .progress import store
+
+        if Path.cwd().name != "solutions":  # running the solved notebook is not progress
+            store(course_folder(), {str(number): verdict.status})

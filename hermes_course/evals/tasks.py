@@ -42,8 +42,10 @@ class Task(Strict):
 def load_tasks(path: str | Path) -> list[Task]:
     tasks: dict[str, Task] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
+        if not line.strip() or line.lstrip().startswith(("#", "//")):
             continue
+        if line.lstrip().startswith("["):
+            raise CourseError(f"Line {number} of {path} starts a JSON list. Put one task on each line, with no [ ].")
         try:
             task = Task.model_validate(json.loads(line))
         except ValidationError as error:

@@ -48,6 +48,8 @@ PROVIDER_KEYS = {
     "api.anthropic.com": "ANTHROPIC_API_KEY",
     "inference-api.nousresearch.com": "NOUS_API_KEY",
 }
+NUMBERS: dict[str, type] = {"max_tokens": int, "max_completion_tokens": int, "seed": int}
+NUMBERS |= dict.fromkeys(["temperature", "top_p", "frequency_penalty", "presence_penalty"], float)
 
 
 class Section(BaseModel):
@@ -85,6 +87,17 @@ class AgentSettings(Section):
     max_steps: PositiveInt | None = None
     system: str | None = None
     request_options: dict[str, Any] | None = None
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _any_case(cls, name: Any) -> Any:
+        return name.strip().lower() if isinstance(name, str) else name
+
+    @field_validator("request_options")
+    @classmethod
+    def _numbers(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """A number in quotes, or from a ${VARIABLE}, is text, and servers refuse it."""
+        return options | {k: NUMBERS[k](v) for k, v in options.items() if k in NUMBERS and isinstance(v, str)}
 
 
 class Settings(Section):
@@ -153,7 +166,8 @@ def _yaml(path: Path, variables: dict[str, str]) -> dict[str, Any]:
         data = yaml.safe_load(read_text(path)) or {}
     except yaml.YAMLError as error:  # its own message quotes the line, which may hold a key
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise CourseError(f"{path} is not valid YAML at line {line}. Check its indentation and quotes.") from None
+        advice = "Check its indentation and quotes, and use plain spaces: no tabs or non-breaking spaces."
+        raise CourseError(f"{path} is not valid YAML at line {line}. {advice}") from None
     if not isinstance(data, dict) or not isinstance(data.get("model") or {}, dict):
         raise CourseError(f"{path} must have the sections model: and agent:, with settings indented under them.")
     return expand(data)

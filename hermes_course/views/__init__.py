@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .charts import latency_distribution as latency_distribution
     from .charts import token_chart as token_chart
     from .charts import waterfall as waterfall
+    from .checklist import progress as progress
     from .detail import export_html as export_html
     from .diagnosis import diagnose as diagnose
     from .forms import paste_box as paste_box
@@ -28,6 +29,7 @@ _HOMES = {
     "export_html": "detail",
     "latency_distribution": "charts",
     "paste_box": "forms",
+    "progress": "checklist",
     "replay": "turns",
     "sandbox": "forms",
     "save_case": "turns",
