@@ -23,6 +23,7 @@ class ModelError(CourseError):
     def __init__(self, type: str, message: str, retryable: bool = False, wait: float | None = None) -> None:
         super().__init__(redact(message))
         self.type, self.retryable, self.wait = type, retryable, wait
+        self.reason = type if type in ("context_overflow", "budget") else "model_error"  # for a run that it ends
 
 
 def from_exception(error: Exception, base_url: object) -> ModelError:

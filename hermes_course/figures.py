@@ -19,3 +19,16 @@ def unsupported(answer: str, sources: Iterable[str]) -> list[str]:
     """The figures in `answer` that none of `sources` holds. A rounded figure counts as another one."""
     known = {value for source in sources for value in figures(source)}
     return [written for value, written in figures(_LIST_NUMBER.sub("", answer)).items() if value not in known]
+
+
+def unrounded(answer: str, sources: Iterable[str]) -> str:
+    """`answer` with each figure that is plainly one known figure rounded put back as it was."""
+    known = {value: written for source in sources for value, written in figures(source).items()}
+
+    def exact(match: re.Match[str]) -> str:
+        value = Decimal(match[0].replace(",", ""))
+        half_unit = Decimal(5).scaleb(-len(match[0].partition(".")[2]) - 1)
+        near = [written for other, written in known.items() if abs(other - value) <= min(half_unit, other / 100)]
+        return near[0] if len(near) == 1 and value not in known else match[0]
+
+    return FIGURE.sub(exact, answer)

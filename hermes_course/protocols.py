@@ -86,6 +86,7 @@ def read_reply(raw: Message, used_ids: Collection[str] = (), cut_off: bool = Fal
     content = raw.get("content") or raw.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part.get("text") or "" for part in content if isinstance(part, dict))
+    content = str(content)
     parsed = parse_tool_calls(content)
     sent: list[Any] = raw["tool_calls"] if isinstance(raw.get("tool_calls"), list) else []
     if sent and re.search(r"<tool_response>\s*[{\[]", content) and not parsed.calls:
@@ -122,7 +123,7 @@ def read_reply(raw: Message, used_ids: Collection[str] = (), cut_off: bool = Fal
         )
 
     kept = {key: value for key, value in raw.items() if value is not None and key != "tool_calls"}
-    shown = str(content) if reply.problems and not stored else parsed.text  # let the model see its own slip
+    shown = content if reply.problems and not stored else parsed.text  # let the model see its own slip
     reply.message = kept | {"role": "assistant", "content": escape(shown, tags=False)}
     if stored:
         reply.message["tool_calls"] = stored

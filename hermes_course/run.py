@@ -65,7 +65,7 @@ class Run:
         except Stop as stop:
             self.end(*stop.args)
         except ModelError as error:
-            self.end(error.type if error.type in ("context_overflow", "budget") else "model_error", str(error))
+            self.end(error.reason, str(error))
         except KeyboardInterrupt:
             self.end("interrupted", "The run was interrupted.")
             raise
@@ -94,7 +94,7 @@ class Run:
         if self.trace.stop_reason != "running":
             return
         self.trace.stop_reason = reason
-        self.trace.answer = redact(text if reason == "answered" else f"I could not finish. {text}")
+        self.trace.answer = redact(text if reason in ("answered", "gave_up") else f"I could not finish. {text}")
         messages = self.conversation.messages
         if messages and (messages[-1]["role"] != "assistant" or reason != "answered"):
             closing = {

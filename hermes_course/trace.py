@@ -76,6 +76,7 @@ class Trace(BaseModel):
 
     _origin: float = PrivateAttr(default_factory=time.perf_counter)
     _request: Message = PrivateAttr(default_factory=dict)
+    _pausing: bool = False  # someone has asked the run to pause
     _paused: Any = None  # the run, while it waits to be resumed
 
     def clock(self) -> float:

@@ -71,7 +71,7 @@ class Tutorial(Outsider):
         client = openai.OpenAI(**self.endpoint, http_client=self.http_client())
         functions = {function.__name__: function for function in self.functions(ToolError)}
         system = (
-            f"You can call the functions in <tools>{json.dumps([tool.schema for tool in self.tools.values()])}</tools>. "
+            f"You can call the functions in <tools>{json.dumps([t.schema for t in self.tools.values()])}</tools>. "
             'To call one, write <tool_call>{"name": <function-name>, "arguments": <args-dict>}</tool_call>. '
             "Its result will come back in <tool_response> tags."
         )

@@ -1,24 +1,18 @@
 """Six small worlds for the agent benchmark. All data is made up. `fleet` and `campus` are set aside from tuning."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from hermes_course import ToolError, tool
+from hermes_course.toolbox import library
+from hermes_course.toolbox.calculator import calculate
+from hermes_course.toolbox.library import look_up
 
 read = tool(read_only=True)
-
-
-def look_up(table: dict[str, Any], key: str, what: str) -> Any:
-    for name, value in table.items():
-        if key.strip().casefold() in name.casefold().split("|"):
-            return value
-    raise ToolError(f"No {what} {key!r} was found.")
 
 
 @read
 def calculator(expression: str) -> str:
     """Work out an arithmetic expression, such as 12.5 * 4."""
-    from hermes_course.toolbox.calculator import calculate
-
     return calculate(expression)
 
 
@@ -122,47 +116,6 @@ def convert_currency(
     """Convert an amount of money from one currency to another."""
     per_euro = {"EUR": 1, "USD": 1.08, "JPY": 163}
     return round(amount / per_euro[source] * per_euro[target], 2)
-
-
-# library
-
-
-@read
-def find_book(title: str) -> dict:
-    """Find a book's id, year and number of pages by its title."""
-    rows = {
-        "Salt Roads": ("BK-501", 1998, 312),
-        "The Glass Orchard": ("BK-744", 2011, 458),
-        "长河": ("BK-920", 2004, 276),
-    }
-    return dict(zip(("book_id", "year", "pages"), look_up(rows, title, "book"), strict=True))
-
-
-@read
-def search_ebooks(title: str) -> dict:
-    """Search the e-book collection. Use it for titles that find_book does not have."""
-    return look_up({"Night Ferry": {"format": "epub", "year": 2019, "pages": 187}}, title, "e-book")
-
-
-@read
-def locate_copy(book_id: str) -> dict:
-    """Find the branch and shelf that hold a book."""
-    rows = {"BK-501": ("Riverside", "F14"), "BK-744": ("Hilltop", "C9"), "BK-920": ("Old Town", "D33")}
-    return dict(zip(("branch", "shelf"), look_up(rows, book_id, "book id"), strict=True))
-
-
-@read
-def opening_hours(branch: str, day: Literal["weekday", "saturday", "sunday"] = "weekday") -> str:
-    """Get the opening hours of a library branch."""
-    closes = look_up({"Riverside": 19, "Hilltop": 17, "Old Town": 20}, branch, "branch")
-    return f"opens 09:00, closes {closes if day == 'weekday' else closes - 4}:00"
-
-
-@tool
-def reserve_book(book_id: str, member_number: int) -> dict:
-    """Reserve a book for a member."""
-    locate_copy(book_id)
-    return {"reserved": True, "pickup_code": "P-6630"}
 
 
 # home
@@ -300,7 +253,7 @@ def enroll(student_id: str, course_code: str) -> str:
 DOMAINS = {
     "shop": [get_order, get_archived_order, track_parcel, get_product, get_supplier, refund_order],
     "travel": [get_booking, flight_status, get_weather, backup_weather, hotel_price, convert_currency],
-    "library": [find_book, search_ebooks, locate_copy, opening_hours, reserve_book],
+    "library": library.TOOLS,
     "home": [room_devices, read_sensor, last_logged_reading, energy_used, set_heater, calculator],
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],

@@ -40,6 +40,10 @@ class Report:
         return sum(outcome.score.solved for outcome in self.outcomes)
 
     @property
+    def interval(self) -> tuple[float, float]:
+        return interval(self.solved, len(self.outcomes))
+
+    @property
     def failures(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if not outcome.score.solved]
 
@@ -66,7 +70,7 @@ class Report:
         return sum(trace.latency_ms for trace in self.traces) / 1000 / self.solved if self.solved else math.inf
 
     def __repr__(self) -> str:
-        low, high = interval(self.solved, len(self.outcomes))
+        low, high = self.interval
         parts = [f"{self.name}: {self.solved} of {len(self.outcomes)} solved ({low:.0%} to {high:.0%})"]
         parts += [f"{self.invented} with invented figures", f"{self.tokens:,} tokens"]
         parts += [f"{self.seconds_per_solved:.1f} s per solved task"] * bool(self.solved)

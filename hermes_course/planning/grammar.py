@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..tools import Tool
-from .plan import MAX_CALLS, NO_TOOL, literal
+from .plan import NO_TOOL, literal, name_of, takes_formula
 
 _VALUES = r"""
 string ::= "\"" ([^"\\\n] | "\\" ["\\n])* "\""
@@ -16,7 +16,6 @@ null ::= "None"
 array ::= "[" (any (", " any)*)? "]"
 object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 any ::= string | number | boolean | null | array | object
-earlier ::= "r" [1-9] ("." [a-z_]{1,30})?
 """
 
 
@@ -28,39 +27,35 @@ def one_of(texts: Iterable[str]) -> str:
     return "(" + " | ".join(map(quoted, texts)) + ")"
 
 
-def for_plan(tools: Iterable[Tool], first: Iterable[Tool], done: int) -> str:
-    """Up to MAX_CALLS lines, numbered on from the `done` results there are. The first calls one of `first`."""
-    lines = ""
-    for number in range(done + MAX_CALLS, done + 1, -1):
-        lines = f'("\\nr{number} = " call {lines})?'
-    opening = " | ".join(_call(tool, bool(done)) for tool in first)
-    later = " | ".join(_call(tool, True) for tool in tools)
-    return f'root ::= "r{done + 1} = " ({opening}) {lines} | {quoted(NO_TOOL)}\ncall ::= {later}{_VALUES}'
+def for_plan(tools: Iterable[Tool], first: bool, values: list[str], numbers: Iterable[str]) -> str:
+    """A plan that calls only `tools`, with arguments of the right names and types.
+
+    After the first plan, a formula holds only `numbers`, and a look-up takes one of `values`, if there are any.
+    """
+
+    def text(tool: Tool) -> str:
+        return "string" if first or not tool.read_only else "formula" if takes_formula(tool) else "known"
+
+    plan = 'call (" and " call){0,7}' + (f" | {quoted(NO_TOOL)}" if first else "")
+    rules = {
+        "root": f'"The " word (" " word){{0,2}} " come" "s"? " from " ({plan})',
+        "word": "[a-z_]{1,16}",
+        "call": " | ".join(_call(tool, text(tool)) for tool in tools),
+    }
+    if not first:
+        rules["known"] = one_of(map(literal, values)) if values else "string"
+        rules["formula"] = '["] term (" "? [-+*/] " "? term){1,8} ["]'
+        rules["term"] = f'"("? {one_of(sorted({*numbers, "1", "100"}))} ")"?'
+    return "\n".join(f"{name} ::= {rule}" for name, rule in rules.items()) + _VALUES
 
 
-def for_call(tool: Tool, rules: dict[str, str]) -> str:
-    """One call, with a rule for each of its arguments."""
-    arguments = ' ", " '.join(f"{quoted(name + '=')} {rule}" for name, rule in rules.items())
-    return f'root ::= {quoted(tool.name + "(")} {arguments} ")"{_VALUES}'
-
-
-def text_with(figures: Iterable[str], never: str = "") -> str:
-    """Any text whose numbers are all among `figures`."""
-    known, other = sorted(set(figures)), f"[^0-9{never}]"
-    if not known:
-        return f"{other}*"
-    # After a figure, a point or comma may not lead straight to another: 12 and 5 must not make 12.5.
-    return f"{other}* ({one_of(known)} ([^0-9.,{never}] | [.,] {other}) {other}*)* ({one_of(known)} [.]?)?"
-
-
-def _call(tool: Tool, earlier: bool) -> str:
-    required, parts = tool.parameters.get("required", []), []
+def _call(tool: Tool, text: str) -> str:
+    required, parts = tool.parameters.get("required", []), list[str]()
     for name, schema in sorted(tool.parameters.get("properties", {}).items(), key=lambda item: item[0] not in required):
-        value = f"({value_of(schema)}{' | earlier' if earlier else ''})"
-        comma = quoted(", ") if required else '", "?'
-        part = f"{comma if parts else ''} {quoted(name + '=')} {value}"
+        comma = "" if not parts else '", "' if required else '", "?'
+        part = f"{comma} {quoted(name + '=')} {text if is_plain_text(schema) else value_of(schema)}"
         parts.append(part if name in required else f"({part})?")
-    return f'{quoted(tool.name + "(")} {" ".join(parts)} ")"'
+    return f'{quoted(name_of(tool) + "(")} {" ".join(parts)} ")"'
 
 
 def value_of(schema: dict[str, Any]) -> str:
@@ -73,3 +68,7 @@ def value_of(schema: dict[str, Any]) -> str:
         return f'("[" ({item} (", " {item})*)? "]")'
     kind = schema.get("type")
     return kind if kind in ("string", "integer", "number", "boolean", "null", "array", "object") else "any"
+
+
+def is_plain_text(schema: dict[str, Any]) -> bool:
+    return schema.get("type") == "string" and not schema.keys() & {"enum", "format", "pattern", "default"}

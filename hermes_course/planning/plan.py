@@ -1,11 +1,11 @@
-"""A plan is a few lines of Python-like calls. It is parsed and never executed as code.
+"""A plan is one sentence: what is wanted, and the calls that give it. It is parsed, and never run as code.
 
-r1 = find_film(title="Red Dust")
-r2 = get_person(person_id=r1.director)
+The year comes from find_film(title="Low Tide") and find_film(title="Paper Sky")
 """
 
 import ast
 import json
+import keyword
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -14,22 +14,34 @@ from ..loose_json import Unreadable
 from ..tags import Call
 from ..tools import Tool
 
-NO_TOOL = "No function is needed."
-MAX_CALLS = 8
+NO_TOOL = "general knowledge"
+_KEYWORD = re.compile(rf"""["](?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\b({"|".join(keyword.kwlist)})=""")
 
 
 @dataclass
-class Open:
-    """An argument that an earlier result has to supply, as the planner wrote it."""
+class Plan:
+    wanted: str
+    calls: list[Call]  # none when no tool is needed
 
-    source: str
 
-    def __repr__(self) -> str:
-        return self.source
+def name_of(tool: Tool | Call) -> str:
+    """The name as Python could read it."""
+    return tool.name.replace("-", "_")
+
+
+def takes_formula(tool: Tool) -> bool:
+    return bool({"expression", "expr", "formula"} & set(tool.parameters.get("properties", {}))) and bool(
+        re.search("(?i)calc|comput|arithm|math", f"{tool.name} {tool.description}")
+    )
+
+
+def takes_numbers(tool: Tool) -> bool:
+    kinds = [schema.get("type") for schema in tool.parameters.get("properties", {}).values()]
+    return takes_formula(tool) or "number" in kinds or "integer" in kinds
 
 
 def spell(call: Call) -> str:
-    return f"{call.name}({', '.join(f'{name}={literal(value)}' for name, value in call.arguments.items())})"
+    return f"{name_of(call)}({', '.join(f'{name}={literal(value)}' for name, value in call.arguments.items())})"
 
 
 def literal(value: Any) -> str:
@@ -41,7 +53,7 @@ def signature(tool: Tool) -> str:
     properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
     listed = [f"{name}: {_type(schema)}{'' if name in required else ' = ...'}" for name, schema in properties.items()]
     notes = [f"{name}: {schema['description']}" for name, schema in properties.items() if schema.get("description")]
-    return "\n    ".join([f"{tool.name}({', '.join(listed)})  # {tool.description}", *notes])
+    return "\n    ".join([f"{name_of(tool)}({', '.join(listed)})  # {tool.description}", *notes])
 
 
 def _type(schema: dict[str, Any]) -> str:
@@ -55,38 +67,43 @@ def _type(schema: dict[str, Any]) -> str:
     return schema.get("format") or (names | {"null": "None"}).get(str(schema.get("type")), "Any")
 
 
-def read_plan(text: str, tools: dict[str, Tool]) -> dict[str, Call]:
-    """The calls in a reply, by the name of their result. Raises `Unreadable` with words for the model."""
-    plan: dict[str, Call] = {}
-    for line in text.splitlines():
-        found = re.fullmatch(r"\s*(?:(\w+)\s*=\s*)?([\w.-]+)(\(.*)", line)
-        if not found:
-            continue
-        label, name, rest = found.groups()
-        if name not in tools:
-            if label:
-                raise Unreadable(f"There is no function {name}.")
-            continue
-        try:
-            node = ast.parse(f"f{rest}", mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            node = None
-        names = list(tools[name].parameters.get("properties", {}))
-        if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name) or len(node.args) > len(names):
-            raise Unreadable(f"This is not one whole call: {line.strip()[:200]}")
-        given = dict(zip(names, node.args, strict=False)) | {str(word.arg): word.value for word in node.keywords}
-        label = label if label and label not in plan else f"step{len(plan)}"
-        plan[label] = Call(name, {key: _value(value) for key, value in given.items() if ast.unparse(value) != "..."})
-    if not plan and NO_TOOL.lower()[:11] not in text.lower():
-        raise Unreadable(f'Write only the calls, one on each line, or "{NO_TOOL}"')
-    return plan
+def read_plan(text: str, tools: list[Tool]) -> Plan:
+    """Raises `Unreadable`, in words for the model, unless the plan is whole and calls only `tools`."""
+    form = 'Reply in the form: The thing comes from function(parameter="value")'
+    found = re.search(r"(?:The )?([^\n]{0,80}?)(?: comes? from)+ `?([^\n]*)", text[:20_000])
+    if not found:
+        raise Unreadable(form)
+    if found[2].lower().startswith(NO_TOOL):
+        return Plan(found[1], [])
+    try:
+        # A parameter may be called "from" or "class", which Python would not read.
+        tree = ast.parse(
+            _KEYWORD.sub(lambda m: f"{m[1]}__=" if m[1] else m[0], found[2].strip().rstrip(".`")), mode="eval"
+        ).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise Unreadable(f"That is not a whole call. {form}") from None
+    both = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
+    calls = [_call(node, tools) for node in (getattr(tree, "values", []) if both else getattr(tree, "elts", [tree]))]
+    if not calls:
+        raise Unreadable(form)
+    return Plan(found[1], [call for index, call in enumerate(calls) if call not in calls[:index]])
+
+
+def _call(node: ast.expr, tools: list[Tool]) -> Call:
+    named = {name_of(tool): tool for tool in tools}
+    if not isinstance(node, ast.Call) or not (tool := named.get(ast.unparse(node.func))):
+        raise Unreadable(f"Call one of these, with its arguments in brackets: {', '.join(named)}.")
+    names = list(tool.parameters.get("properties", {}))
+    given = dict(zip(names, node.args, strict=False)) | {str(k.arg).removesuffix("__"): k.value for k in node.keywords}
+    if len(given) != len(node.args) + len(node.keywords):
+        raise Unreadable(f"{tool.name} takes each of these once: {', '.join(names)}.")
+    return Call(tool.name, {name: _value(value) for name, value in given.items()})
 
 
 def _value(node: ast.expr) -> Any:
     source = ast.unparse(node)
     try:
         value = json.loads(source) if source in ("true", "false", "null") else ast.literal_eval(node)
-        value = json.loads(json.dumps(value, allow_nan=False))  # tuples become lists; sets and bytes are refused
+        return json.loads(json.dumps(value, allow_nan=False))  # tuples become lists; sets and bytes are refused
     except (ValueError, TypeError):
-        return Open(source)
-    return Open(source) if re.search(r"\br[1-9]\b", source) else value
+        raise Unreadable(f"Write a plain value instead of {source[:80]}.") from None

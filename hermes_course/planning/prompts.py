@@ -1,61 +1,64 @@
-"""One short prompt for each job, led by worked examples about films, which no real tool here is about.
+"""One short prompt for each job, led by worked examples about films and plants.
 
 The examples come first and never change, so a server reads them once and keeps them in its cache.
 """
 
+from typing import NamedTuple
+
 from ..trace import Message
 from .plan import NO_TOOL
 
-PLAN = (
-    "You plan the function calls that answer a question. Copy values from the question. "
-    "When a call needs a value that is not in the question, get it with another call first."
-)
+
+class Prompt(NamedTuple):
+    instruction: str
+    examples: list[tuple[str, str]]
+
+    def messages(self, request: str, earlier: str = "") -> list[Message]:
+        turns = [{"role": "system", "content": self.instruction}]
+        for asked, answered in self.examples:
+            turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
+        return [*turns, {"role": "user", "content": f"{earlier}\n\n{request}".lstrip()}]
+
+
 _FILMS = """Functions:
 find_film(title: str)  # Get a film's id, year and director id.
-old_catalogue(title: str)  # Look for a film that find_film cannot find.
 get_director(director_id: str)  # Get a director's name and birthplace.
-next_showing(film_id: str)  # Get the cinema and time of a film's next showing.
 get_cinema(name: str)  # Get a cinema's address and ticket price.
 buy_tickets(film_id: str, count: int)  # Buy tickets for a film.
 compute(formula: str)  # Do arithmetic.
 
 """
-PLAN_EXAMPLES = [
-    (_FILMS + "Question: Where was the director of Red Dust born?", 'r1 = find_film(title="Red Dust")\nr2 = get_director(director_id=r1.director_id)'),
-    ("Question: When is the next showing of F-72?", 'r1 = next_showing(film_id="F-72")'),
-    ("Question: Who painted the Mona Lisa?", NO_TOOL),
-    ("Question: What is the address of the cinema that shows Blue Hour?", 'r1 = find_film(title="Blue Hour")\nr2 = next_showing(film_id=r1.film_id)\nr3 = get_cinema(name=r2.cinema)'),
-    ("Question: Which years are Low Tide and Paper Sky from?", 'r1 = find_film(title="Low Tide")\nr2 = find_film(title="Paper Sky")'),
-    ("Question: What do 6 tickets cost at the Odeon?", 'r1 = get_cinema(name="Odeon")\nr2 = compute(formula="6 * r1.price")'),
-    ("Question: How many legs does a spider have?", NO_TOOL),
-    ("Question: Buy 2 tickets for Iron Bay.", 'r1 = find_film(title="Iron Bay")\nr2 = buy_tickets(film_id=r1.film_id, count=2)'),
-    ('Question: What year is Dry Well from?\nfind_film(title="Dry Well") failed: Try later.', 'r1 = old_catalogue(title="Dry Well")'),
-]  # fmt: skip
+_PLANTS = """Functions:
+search_plant(name: str)  # Get a plant's code and height.
+plant_bed(plant_code: str)  # Get the bed a plant grows in.
+soil_type(bed: str)  # Get the soil of a bed.
+convert_length(value: float, unit: "inch" | "foot")  # Convert centimetres to another unit.
 
-FILL = "Complete the call. Replace each ? with the right value from the facts."
-FILL_EXAMPLES = [
-    ('Facts:\nnext_showing(film_id="F-72") gave {"time": "19:30", "cinema": "Rex"}\nQuestion: Where is the cinema that shows F-72?\nCall: get_cinema(name=?)', 'get_cinema(name="Rex")'),
-    ('Facts:\nget_cinema(name="Odeon") gave {"screens": 4, "price": 9.5}\nQuestion: What do 6 tickets cost at the Odeon?\nCall: compute(formula=?)', 'compute(formula="6 * 9.5")'),
-]  # fmt: skip
+"""
+PLAN = Prompt("Say what the question asks for, and which function call gives it.", [
+    (_FILMS + "Question: Where was the director of Red Dust born?", 'The birthplace comes from get_director(director_id="?")'),
+    ('Question: Where was the director of Red Dust born?\nget_director needs a director_id.', 'The director_id comes from find_film(title="Red Dust")'),
+    ("Question: Who painted the Mona Lisa?", f"The painter comes from {NO_TOOL}"),
+    ("Question: Which years are Low Tide and Paper Sky from?", 'The year comes from find_film(title="Low Tide") and find_film(title="Paper Sky")'),
+    ('Question: What do 6 tickets cost at the Rex?\nget_cinema(name="Rex") gave {"price": 9.5}', 'The total comes from compute(formula="6 * 9.5")'),
+    ('Question: Buy 2 tickets for Iron Bay.\nfind_film(title="Iron Bay") gave {"id": "F-9", "year": 2004}', 'The purchase comes from buy_tickets(film_id="F-9", count=2)'),
+    (_PLANTS + "Question: What soil does plant P-4 grow in?", 'The soil comes from soil_type(bed="?")'),
+    ('Question: What soil does the tulip grow in?\nsearch_plant(name="tulip") gave {"code": "P-7", "height": 30}', 'The bed comes from plant_bed(plant_code="P-7")'),
+    ("Question: How tall is the fern in inches?", 'The conversion comes from convert_length(value=0, unit="inch")'),
+    ("Question: How many legs does a spider have?", f"The number of legs comes from {NO_TOOL}"),
+    ("Question: 百合有多高？", 'The height comes from search_plant(name="百合")'),
+])  # fmt: skip
 
-CONFIRM = "Did the user ask for this action? Answer yes or no."
-CONFIRM_EXAMPLES = [
+CONFIRM = Prompt("Did the user ask for this action? Answer yes or no.", [
     ('User: Buy 2 tickets for F-72.\nAction: buy_tickets(film_id="F-72", count=2)', "yes"),
     ('User: How much are 2 tickets for F-72?\nAction: buy_tickets(film_id="F-72", count=2)', "no"),
     ('Facts:\nfind_film(title="Iron Bay") gave {"id": "F-9"}\nUser: Please rate Iron Bay 4 stars.\nAction: rate_film(film_id="F-9", stars=4)', "yes"),
     ('Facts:\nget_cinema(name="Rex") gave {"price": 14}\nUser: If the Rex costs under 10, book it.\nAction: book_cinema(name="Rex")', "no"),
-]  # fmt: skip
+])  # fmt: skip
 
-ANSWER = "Answer the question in one plain sentence, using only the facts."
-ANSWER_EXAMPLES = [
+ANSWER = Prompt("Answer the question in one plain sentence, using only the facts.", [
     ('Facts:\nfind_film(title="Red Dust") gave {"year": 1987, "director_id": "D-4"}\nget_director(director_id="D-4") gave {"films": 6, "birthplace": "Cork"}\nQuestion: Where was the director of Red Dust born?', "The director was born in Cork."),
-]  # fmt: skip
+    ('Facts:\nbuy_tickets(film_id="F-9", count=2) gave {"receipt": "R-81"}\nQuestion: Buy 2 tickets for F-9.', "I bought 2 tickets for F-9, and the receipt is R-81."),
+])  # fmt: skip
 
-DIRECT = "Answer briefly."
-
-
-def messages(instruction: str, examples: list[tuple[str, str]], request: str) -> list[Message]:
-    turns = [{"role": "system", "content": instruction}]
-    for asked, answered in examples:
-        turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
-    return [*turns, {"role": "user", "content": request}]
+DIRECT = Prompt("Answer briefly.", [])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .approval import approval_box as approval_box
     from .charts import latency_distribution as latency_distribution
+    from .charts import scoreboard as scoreboard
     from .charts import token_chart as token_chart
     from .charts import waterfall as waterfall
     from .checklist import progress as progress
@@ -33,6 +34,7 @@ _HOMES = {
     "replay": "turns",
     "sandbox": "forms",
     "save_case": "turns",
+    "scoreboard": "charts",
     "send": "turns",
     "sequence_diagram": "sequence",
     "to_trace": "pasted",

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..evals import Report
 from ..trace import Trace
 from ..window import estimate_tokens
 from .markup import COLOURS, GREY, count, duration, plain
@@ -60,6 +61,22 @@ def latency_distribution(traces: Trace | Iterable[Trace], ax: Axes | None = None
     ax.set(xlabel=f"{unit} for a run", ylabel="runs")
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     return _finish(ax, f"Latency of {count(len(runs), 'run')}", origin(*runs))
+
+
+def scoreboard(reports: Iterable[Report], ax: Axes | None = None) -> Figure:
+    """The share of tasks that each agent solved, with its 95% interval."""
+    rows = list(reports)
+    ax = ax or _axes(1.4 + 0.5 * len(rows))
+    for row, report in enumerate(rows):
+        total, (low, high) = len(report.outcomes), report.interval
+        ax.barh(row, 100 * report.solved / (total or 1), 0.6, color=COLOURS["model"], alpha=0.7, label="solved")
+        ax.plot([100 * low, 100 * high], [row, row], "|-", color="#444444", label="95% interval")
+        cost = f", {report.seconds_per_solved:.0f} s each" if report.solved else ""
+        ax.text(103, row, f"{report.solved} of {total}{cost}", va="center", size=9)
+    names = [_legible(report.name, f"agent {row + 1}") for row, report in enumerate(rows)]
+    ax.set_yticks(range(len(rows)), names, fontfamily=_fonts(), parse_math=False)
+    ax.set(xlim=(0, 128), xticks=range(0, 101, 25), ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="% of tasks")
+    return _finish(ax, "Tasks solved", origin(*(trace for report in rows for trace in report.traces)))
 
 
 def token_chart(traces: Trace | Iterable[Trace], ax: Axes | None = None) -> Figure:

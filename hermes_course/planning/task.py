@@ -1,0 +1,258 @@
+"""One question, from plan to answer. The model makes small choices; code keeps track and decides when to stop."""
+
+import re
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..failures import ModelError
+from ..figures import unrounded, unsupported
+from ..loose_json import Unreadable
+from ..protocols import escape
+from ..resilience import UNKNOWN, Result
+from ..run import Run, Stop
+from ..tags import Call
+from ..tools import Tool
+from ..trace import Step
+from ..window import fit
+from . import grammar, prompts
+from .evidence import Evidence, about, came_up_empty, in_words, leaves, stands_in_for
+from .plan import Plan, read_plan, signature, spell, takes_numbers
+from .words import stems
+
+if TYPE_CHECKING:
+    from .agent import PlanningAgent
+
+T = TypeVar("T")
+Doing = Generator[Step | None, None, T]
+_DENIAL = re.compile(r"(?i)n['’]t\b|\b(cannot|not|no|unable|sorry)\b|无法|不能|没有")
+
+
+class Task:
+    def __init__(self, agent: "PlanningAgent", run: Run) -> None:
+        self.agent, self.run, self.tools = agent, run, list(run.tools.values())
+        window = run.trace.window or 32_000
+        *before, asked = fit(run.conversation.messages, window // 4)
+        turns = [f"{m['role']}: {m['content']}" for m in before if m["role"] != "tool" and m.get("content")]
+        earlier = "\n".join(filter(None, [run.conversation.system_prompt(agent.system), *turns]))
+        self.evidence = Evidence(asked["content"], earlier, room=window // 8)
+        self.requests_left = agent.max_steps
+        self.setbacks: list[str] = []  # what went wrong since the latest result, for the next plan
+
+    def solve(self) -> Doing[str]:
+        yield from self.enter("init")
+        plan = (yield from self.plan(self.tools, first=True)) if self.tools else Plan("", [])
+        if not plan.calls:
+            return (yield from self.ask(prompts.DIRECT, self.evidence.question))
+        unmet = yield from self.reach(plan)
+        if len(unmet) == len(plan.calls):
+            raise Stop("gave_up", f"I could not find out: {self.why_not(unmet)}")
+        for _ in range(3):
+            ends = [] if unmet else self.evidence.loose_ends(plan.wanted, self.tools)
+            if not (yield from self.go_on(ends, "Part of the question has not been touched.")):
+                break
+        answer = yield from self.answer()
+        return f"{answer} I could not find out the rest: {self.why_not(unmet)}" if unmet else answer
+
+    # The reflector
+
+    def reach(self, plan: Plan) -> Doing[list[Call]]:
+        """Make the plan's calls, the goals. While one is unmet, plan a step towards or round it. Returns the unmet."""
+        evidence, calls, goals = self.evidence, plan.calls, list(plan.calls)
+        misses, failed = 0, set[str]()
+        while True:
+            done = yield from self.execute(calls, goals)
+            goals = self.still_unmet(goals, done)
+            if not goals:
+                return [] if self.rests_on_the_question(plan) else plan.calls
+            if calls is plan.calls and not done:
+                goals = self.better_goals(plan) or goals
+            goal = self.run.tools[goals[0].name]
+            misses = 0 if done else misses + 1
+            failed = set() if done else failed | {call.name for call in calls if evidence.tried(call)}
+            spent = failed | {call.name for call in calls} | {c.name for c, _ in evidence.found if c.name != goal.name}
+            options = [tool for tool in self.tools if (tool.read_only or tool is goal) and tool.name not in spent]
+            if len(done) == len(goals) == 1 and (filled := evidence.filled(goals[0], goal)):
+                calls = [filled]
+            elif options and misses < self.agent.patience and self.requests_left > 1:
+                yield from self.enter("reflecting", f"{goal.name} has no result yet.")
+                calls = (yield from self.plan(options)).calls
+            else:
+                return goals
+
+    def go_on(self, options: list[Tool], why: str) -> Doing[bool]:
+        """One more step with one of `options`, if a request is left for the answer. Did it find anything?"""
+        if not options or self.requests_left < 2 + any(not tool.read_only for tool in options):
+            return False
+        yield from self.enter("reflecting", why)
+        return bool((yield from self.execute((yield from self.plan(options)).calls)))
+
+    def still_unmet(self, goals: list[Call], done: list[Call]) -> list[Call]:
+        """Each call that worked meets one goal: itself, another call of its tool, or one that it stands in for."""
+        goals, tools = list(goals), self.run.tools
+        for call in done:
+            met = [goal for goal in goals if goal == call] + [goal for goal in goals if goal.name == call.name]
+            met += [g for g in goals if self.evidence.tried(g) and stands_in_for(tools[call.name], tools[g.name])]
+            if met:
+                goals.remove(met[0])
+        return goals
+
+    def better_goals(self, plan: Plan) -> list[Call]:
+        """The model names what is wanted more reliably than the tool that has it."""
+        fitting = [tool for tool in self.tools if tool.read_only and stems(plan.wanted) & about(tool)]
+        chosen = self.run.tools[plan.calls[0].name]
+        return [Call(fitting[0].name, {})] if len(fitting) == 1 and chosen.read_only and chosen not in fitting else []
+
+    def rests_on_the_question(self, plan: Plan) -> bool:
+        """If "garage" was not found, a reading from the kitchen is no answer."""
+        refused = [call for call, _ in self.evidence.failed if call in plan.calls]
+        named = [
+            [v for _, v in leaves(call.arguments) if isinstance(v, str) and v in self.evidence.question]
+            for call in refused
+        ]
+        return all(any(map(self.evidence.accepted, values)) for values in named if values)
+
+    def why_not(self, unmet: list[Call]) -> str:
+        failures = sorted(self.evidence.failed, key=lambda failure: failure[0] not in unmet)
+        if not failures:
+            return self.setbacks[0] if self.setbacks else f"{unmet[0].name} could not be used."
+        return _complaint(failures[0][1])
+
+    # The planner
+
+    def plan(self, options: list[Tool], first: bool = False) -> Doing[Plan]:
+        """The first plan may leave a value open, or use no tool. A later one must work with what is known."""
+        yield from self.enter("planning")
+        evidence = self.evidence
+        lines = ["Functions:", *map(signature, self.tools), "", f"Question: {evidence.question}"]
+        request = "\n".join(lines + evidence.facts() + self.setbacks)
+        rule = grammar.for_plan(options, first, [] if first else evidence.values(), evidence.numbers())
+        return (
+            yield from self.ask(
+                prompts.PLAN,
+                escape(request),
+                rule,
+                lambda text: read_plan(text, [t for t in self.tools if t.read_only or t in options]),
+                Plan("", []) if not first else None,
+            )
+        )
+
+    # The executor
+
+    def execute(self, calls: list[Call], goals: list[Call] | None = None) -> Doing[list[Call]]:
+        """Run the calls that have grounds, and return those that worked."""
+        ready: list[Call] = []
+        for call in calls:
+            tool = self.run.tools[call.name]
+            if name := self.evidence.guessed(call, tool):
+                self.setbacks.append(f"{call.name} needs a {name}.")
+            elif not self.evidence.tried(call) and (tool.read_only or (yield from self.may_write(call, ready, goals))):
+                ready.append(call)
+        if not ready:
+            return []
+        yield from self.enter("executing", ", ".join(map(spell, ready)))
+        done = []
+        for call, result in zip(ready, (yield from self.run.call_all(ready)), strict=True):
+            read_only = self.run.tools[call.name].read_only
+            if not result.error and not (came_up_empty(result) and (read_only or result.value)):
+                self.evidence.found.append((call, result))
+                done.append(call)
+                continue
+            self.evidence.failed.append((call, result))
+            self.setbacks.append(f"{spell(call)} failed: {_complaint(result)}")
+            if not read_only and (result.error or {}).get("type") in (UNKNOWN, "exception", "declined"):
+                raise Stop(
+                    "gave_up", f"I could not finish {spell(call)}: {_complaint(result)}"
+                )  # trying other arguments could write twice
+        if done:
+            self.setbacks = []
+        yield from self.enter("observing", f"{len(done)} of {len(ready)} worked.")
+        return done
+
+    def may_write(self, call: Call, ready: list[Call], goals: list[Call] | None) -> Doing[bool]:
+        """No more writes than were planned, and only those that the model, asked alone, says the user wants."""
+        if goals is not None and sum(c.name == call.name for c in ready) >= sum(g.name == call.name for g in goals):
+            return False
+        facts = ["Facts:", *self.evidence.facts()] if self.evidence.found else []
+        request = "\n".join([*facts, f"User: {self.evidence.question}", f"Action: {escape(spell(call))}"])
+        said = yield from self.ask(prompts.CONFIRM, request, 'root ::= "yes" | "no"')
+        if not (wanted := said.lower().startswith("yes")):
+            self.setbacks.append(f"The user did not ask for {call.name}.")
+        return wanted
+
+    def writes(self) -> list[str]:
+        return [
+            in_words(call, result) for call, result in self.evidence.found if not self.run.tools[call.name].read_only
+        ]
+
+    def answer(self) -> Doing[str]:
+        """Written with no tool in view. A figure from nowhere means that a step is missing, so look for that step."""
+        evidence = self.evidence
+        while True:
+            request = "\n".join(["Facts:", *evidence.facts(), f"Question: {evidence.question}"])
+            draft = yield from self.ask(
+                prompts.ANSWER, request, read=lambda text: unrounded(text, evidence.sources()), otherwise=""
+            )
+            invented = unsupported(draft, evidence.sources())
+            if self.writes() and (not draft or invented or _DENIAL.search(draft)):  # never deny what was done
+                return f"Done: {'; '.join(self.writes())}."
+            if draft and not invented:
+                return draft
+            used = {call.name for call, _ in evidence.found + evidence.failed}
+            unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]
+            # With two amounts in hand, what the model did in its head was arithmetic.
+            sums = (
+                [tool for tool in self.tools if tool.read_only and takes_numbers(tool)]
+                if len(evidence.numbers()) > 1
+                else []
+            )
+            if not (yield from self.go_on(sums or unused, "The draft answer had a figure that no result holds.")):
+                found = "; ".join(in_words(call, result) for call, result in evidence.found)
+                raise Stop("gave_up", f"I could not work out the answer. What I found: {found}.")
+
+    # Plumbing
+
+    def ask(
+        self,
+        prompt: prompts.Prompt,
+        request: str,
+        rule: str = "",
+        read: Callable[[str], Any] = str,
+        otherwise: Any = None,
+    ) -> Doing[Any]:
+        """One small job for the model. A reply that `read` refuses goes back with the reason, once."""
+        agent, trace = self.agent, self.run.trace
+        messages, tries = prompt.messages(request, self.evidence.earlier), 0
+        while tries < 2:
+            if not self.requests_left:
+                raise Stop("max_steps", f"There was no answer within max_steps={agent.max_steps}.")
+            constrained = rule and agent.constrained and not agent.grammar_refused
+            try:
+                reply = yield from agent.chat.ask(
+                    trace, {"messages": messages} | ({"grammar": rule} if constrained else {})
+                )
+            except ModelError as error:
+                if not constrained or error.type != "bad_request":
+                    raise
+                agent.grammar_refused = True
+                continue
+            self.requests_left, tries = self.requests_left - 1, tries + 1
+            try:
+                if trace.steps[-1].finish_reason == "length" or not reply.text or reply.calls:
+                    raise Unreadable("Reply in one short line of plain text.")
+                return read(reply.text)
+            except Unreadable as fault:
+                said = {name: value for name, value in reply.message.items() if name != "tool_calls"}
+                messages = [*messages, said, {"role": "user", "content": str(fault)}]
+        if otherwise is None:
+            raise Stop("gave_up", "I could not find out: the model wrote nothing that I could use.")
+        return otherwise
+
+    def enter(self, state: str, note: str = "") -> Doing[None]:
+        if self.run.trace._pausing:
+            self.run.trace._pausing = False
+            yield from self.run.pause("paused", f"Paused before {state}.")
+        yield self.run.trace.add("plan", name=state, note=note)
+
+
+def _complaint(result: Result) -> str:
+    return re.sub(r"\s+", " ", (result.error or {}).get("message") or result.text or "nothing")[:300]

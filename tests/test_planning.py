@@ -1,0 +1,202 @@
+"""The planner's rules, on scripted replies. What it achieves on the real model is in benchmarks/agents."""
+
+import random
+import string
+
+import httpx2
+import pytest
+
+from hermes_course import Conversation, PlanningAgent, ToolError, scripted, tool
+from hermes_course.figures import unrounded
+from hermes_course.loose_json import Unreadable
+from hermes_course.planning.plan import read_plan, spell
+from hermes_course.tags import Call
+from hermes_course.toolbox.calculator import calculator
+from hermes_course.toolbox.library import TOOLS
+
+SHELF = "Which shelf is Salt Roads on?"
+FIND, LOCATE = 'find_book(title="Salt Roads")', 'locate_copy(book_id="?")'
+
+
+def run(question, *replies, tools=TOOLS, repeat=False, **options):
+    """A reply that ends in a bracket is a plan."""
+    sent = []
+    script = [f"The thing comes from {r}" if isinstance(r, str) and r.endswith(")") else r for r in replies]
+    agent = PlanningAgent(*scripted(*script, repeat=repeat, requests=sent), tools, **options)
+    return agent.run(question), sent
+
+
+def states(trace):
+    return [step.name for step in trace.steps if step.kind == "plan"]
+
+
+def names(trace):
+    return [call["name"] for call in trace.calls]
+
+
+def payments(outcome=None, **options):
+    paid = []
+
+    def pay(order: str, amount: float):
+        paid.append((order, amount))
+        if outcome:
+            raise outcome
+
+    return paid, tool(pay, **options)
+
+
+def test_a_chain_is_worked_backwards_and_stops_at_its_goal():
+    trace, sent = run(SHELF, LOCATE, FIND, "On F14.")
+    assert (trace.answer, names(trace), len(sent)) == ("On F14.", ["find_book", "locate_copy"], 3)
+    assert states(trace) == ["init", "planning", "reflecting", "planning", *["executing", "observing"] * 2, "finished"]
+    assert "Functions" not in str(sent[-1]) and "locate_copy" not in sent[1]["grammar"]
+
+
+def test_a_second_source_meets_the_goal():
+    plans = [f'{name}(title="Night Ferry")' for name in ("find_book", "search_ebooks")]
+    assert run("How long is Night Ferry?", *plans, "187 pages.")[0].answer == "187 pages."
+
+
+def test_a_failure_is_admitted_by_code():
+    trace, _ = run("What year is Tin from?", 'find_book(title="Tin")', repeat=True)
+    assert (trace.stop_reason, trace.answer) == ("gave_up", "I could not find out: No book 'Tin' was found.")
+    assert names(trace) == ["find_book"] and states(trace)[-1] == "error"
+
+
+def test_not_found_as_a_plain_result_is_a_failure():
+    lookup = tool(lambda title: "No such book was found.", name="lookup", read_only=True)
+    assert run("Tin?", 'lookup(title="Tin")', tools=[lookup])[0].stop_reason == "gave_up"
+
+
+def test_a_result_about_something_else_is_no_answer():
+    listing = tool(lambda: {"title": "Salt Roads"}, name="newest", read_only=True)
+    trace, _ = run("What year is Tin from?", 'find_book(title="Tin")', "newest()", tools=[TOOLS[0], listing])
+    assert trace.stop_reason == "gave_up" and "1998" not in trace.answer
+
+
+def test_a_partial_answer_says_what_is_missing():
+    trace, _ = run("Salt Roads and Tin?", f'{FIND} and find_book(title="Tin")', "It is from 1998.", patience=0)
+    assert trace.answer == "It is from 1998. I could not find out the rest: No book 'Tin' was found."
+
+
+def test_a_question_that_needs_no_tool_gets_a_direct_answer():
+    trace, _ = run("When did WW2 end?", "The year comes from general knowledge", "In 1945.")
+    assert (trace.answer, trace.calls) == ("In 1945.", [])
+    assert run("Hello", "Hi.", tools=[])[0].answer == "Hi."
+
+
+def test_an_invented_id_is_never_looked_up():
+    trace, _ = run(SHELF, 'locate_copy(book_id="BK-744")', FIND, "On F14.")
+    assert [call["arguments"] for call in trace.calls] == [{"title": "Salt Roads"}, {"book_id": "BK-501"}]
+
+
+def test_an_invented_figure_leads_to_the_missing_step_and_never_to_the_user():
+    both, tools = f'{FIND} and find_book(title="The Glass Orchard")', [TOOLS[0], calculator]
+    question = "How long are Salt Roads and The Glass Orchard together?"
+    trace, _ = run(question, both, "760.", 'calculator(expression="312 + 458")', "770.", tools=tools)
+    assert trace.answer == "770."
+    trace, _ = run(question, both, "760.", 'calculator(expression="312 + 448")', tools=tools)
+    assert trace.stop_reason == "gave_up" and "760" not in trace.answer and "312" in trace.answer
+
+
+def test_a_rounded_figure_is_put_back():
+    assert unrounded("About 37,731.5, or 3 or 99.", ["37731.48 and 3.2"]) == "About 37731.48, or 3 or 99."
+
+
+def test_an_unused_figure_gets_one_more_step():
+    replies = FIND, 'calculator(expression="312 * 3")', "936."
+    assert run("Pages in 3 copies of Salt Roads?", *replies, tools=[TOOLS[0], calculator])[0].answer == "936."
+
+
+@pytest.mark.parametrize(
+    ("question", "replies"),
+    [
+        ("Could I pay 5 for A-17?", ['pay(order="A-17", amount=5)', "no"]),
+        ("Pay for A-17.", ['pay(order="A-17", amount=17)']),
+        ("Pay 5 for A-17.", ['pay(order="A-1", amount=5)']),
+        ("Pay 5 for my order.", ['pay(order="latest", amount=5)']),
+    ],
+)
+def test_a_write_needs_grounds_and_a_yes(question, replies):
+    paid, pay = payments()
+    trace, _ = run(question, *replies, tools=[pay])
+    assert (paid, trace.stop_reason) == ([], "gave_up")
+
+
+def test_a_write_is_no_way_round_a_failed_read():
+    paid, pay = payments()
+    run("Is A-17 5 pages?", 'find_book(title="A-17")', 'pay(order="A-17", amount=5)', tools=[*TOOLS, pay], repeat=True)
+    assert paid == []
+
+
+@pytest.mark.parametrize("outcome", [None, TimeoutError(), ValueError("bug"), ToolError("refused")])
+def test_a_write_is_made_once(outcome):
+    paid, pay = payments(outcome)
+
+    def eager(request):
+        confirming = "yes or no" in request["messages"][0]["content"]
+        return "yes" if confirming else f'The x comes from pay(order="A-17", amount={5 + len(paid)})'
+
+    twice = 'pay(order="A-17", amount=5) and pay(order="A-17", amount=5.0)'
+    run("Pay 5, not 6, for A-17.", twice, eager, tools=[*TOOLS, pay], repeat=True)
+    assert paid == [("A-17", 5)]
+
+
+@pytest.mark.parametrize("last", ["You can't do that.", "Paid 50.", 400])
+def test_a_write_that_was_made_is_never_denied(last):
+    trace, _ = run("Pay 5 for A-17.", 'pay(order="A-17", amount=5)', "yes", last, tools=[payments()[1]])
+    assert "one: pay (order A-17, amount 5)" in trace.answer
+
+
+def test_pause_approval_and_resume_repeat_nothing():
+    paid, pay = payments(needs_approval=True)
+    agent = PlanningAgent(*scripted('The x comes from pay(order="A-17", amount=5)', "yes", "Paid."), [pay])
+    trace = agent.run("Pay 5 for A-17.", on_step=lambda step: step.name == "planning" and agent.pause())
+    assert trace.stop_reason == "paused"
+    assert (agent.resume(trace, approve=True).stop_reason, paid) == ("needs_approval", [])
+    assert (agent.resume(trace, approve=True).answer, paid) == ("Paid.", [("A-17", 5)])
+
+
+def test_a_server_that_refuses_grammars_gets_none_and_bad_plans_go_back():
+    refusal = httpx2.Response(400, json={"error": {"message": "Unknown parameter: 'grammar'."}})
+    trace, sent = run(SHELF, refusal, "open(shelf)", LOCATE, FIND, "On F14.")
+    assert trace.answer == "On F14." and ["grammar" in request for request in sent] == [True, *[False] * 4]
+    assert "find_book" in sent[2]["messages"][-1]["content"]
+
+
+def test_a_conversation_supplies_grounds():
+    conversation = Conversation([{"role": "user", "content": "Id?"}, {"role": "assistant", "content": "BK-501."}])
+    agent = PlanningAgent(*scripted('The shelf comes from locate_copy(book_id="BK-501")', "F14."), TOOLS)
+    assert agent.run("And its shelf?", conversation=conversation).answer == "F14."
+    assert conversation.messages[-1] == {"role": "assistant", "content": "F14."}
+
+
+def test_any_call_round_trips_and_no_part_of_one_reads_as_another():
+    chance, tools = random.Random(9), [tool(lambda **given: None, name="a.b-c")]
+
+    def value(depth=0):
+        text = "".join(chance.choices(string.punctuation + "长 \nfrom=and", k=chance.randrange(9)))
+        nested = [[value(1)], {text: value(1)}] if not depth else []
+        return chance.choice([text, chance.randrange(-99, 99), chance.random(), True, None, *nested])
+
+    for _ in range(200):
+        call = Call("a.b-c", {name: value() for name in chance.sample(["x", "from", "class"], 2)})
+        text = f"The x comes from {spell(call)}"
+        assert read_plan(text, tools).calls == [call]
+        with pytest.raises(Unreadable):
+            read_plan(text[: chance.randrange(len(text))], tools)
+
+
+@pytest.mark.parametrize("code", ['find_book(title=open("x").read())', "__import__('os').getcwd()", "(" * 9000])
+def test_a_plan_is_never_run_as_code(code):
+    with pytest.raises(Unreadable):
+        read_plan(f"The x comes from {code}", TOOLS)
+
+
+def test_any_replies_end_in_a_named_reason_within_the_limit():
+    chance = random.Random(3)
+    pool = [FIND, LOCATE, 'reserve_book(book_id="BK-501", member_number=7)', "yes", "", "<tool_call>{", "999", "f()"]
+    for _ in range(150):
+        trace, sent = run(SHELF + " Member 7.", *chance.choices(pool, k=9))
+        assert trace.stop_reason in ("answered", "gave_up", "max_steps") and len(sent) <= 8
+        assert "999" not in trace.answer and "<tool" not in trace.answer and names(trace).count("reserve_book") <= 1
