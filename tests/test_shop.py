@@ -109,14 +109,15 @@ def test_threads_with_their_own_shops_on_one_file_get_one_coupon(shop):
 
     with ThreadPoolExecutor(8) as pool:
         (winner,) = [result.value for result in pool.map(ask, range(1, 9)) if not result.error]
-    assert coupons(shop) == [("A1001", winner["amount_usd"])]
+    ((_, amount),) = coupons(shop)
+    assert f"of {amount} dollars" in winner["message"]
     assert outcomes(shop) == ["done"] + ["already_issued"] * 7
 
 
 def test_asking_again_after_a_lost_reply_names_the_first_coupon(shop, u1):
     unlucky = Faults.script("lost_reply").tool(issue_coupon)
     assert unlucky.run(GOOD, u1).error["type"] == "outcome_unknown"
-    assert "SORRY-A1001" in unlucky.run(GOOD | {"amount": 15}, u1).error["message"]
+    assert "GIFT-A1001" in unlucky.run(GOOD | {"amount": 15}, u1).error["message"]
     assert coupons(shop) == [("A1001", 10)]
 
 

@@ -87,9 +87,10 @@ def issue_coupon(order_id: str, amount: int, context: Context) -> dict[str, Any]
             raise ToolError(f"No coupon was issued: order {order_id} is not late.", type="not_eligible")
         if type(amount) is not int or not 1 <= amount <= most:
             raise ToolError(f"No coupon was issued: the amount must be from 1 to {most} dollars.", type="bad_amount")
-        code = f"SORRY-{order_id}"  # a real shop would draw one at random, but a recording cannot hold that
+        code = f"GIFT-{order_id}"  # a real shop would draw one at random, but a recording cannot hold that
         db.execute("INSERT INTO coupons VALUES (?, ?, ?)", [code, order_id, amount])
-    return {"coupon": code, "amount_usd": amount}
+    # Given bare fields, the course model cannot tell that the job is done, and goes on calling tools.
+    return {"coupon": code, "message": f"A coupon of {amount} dollars has been issued for order {order_id}."}
 
 
 @tool
