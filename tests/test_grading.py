@@ -7,6 +7,7 @@ from nbformat.v4 import new_code_cell
 
 from hermes_course import CourseError
 from hermes_course.course import grading
+from hermes_course.course.capstone import new_project
 from hermes_course.course.lessons import lesson, lessons
 from hermes_course.course.submission import Result, grade_notebook
 from hermes_course.paths import ROOT
@@ -107,6 +108,13 @@ def test_names_stay_text():
     expected = ["'" + name for name in names[:4]] + names[4:]
     assert lines == [[name, "1", "2", "not yet", "passed", name, name] for name in expected]
     assert heat_map({names[-1]: {}}, []).axes[0].get_yticklabels()[0].get_text() == names[-1]
+
+
+def test_the_capstone_is_marked_on_the_project_that_was_handed_in():
+    new_project("class/a/my-agent", worked=True)
+    work = nbformat.v4.new_notebook(cells=[new_code_cell("project = '../my-agent'")])
+    assert grade_notebook(submit("a/notebooks/day13.ipynb", work)).verdicts["13.4"] == "passed"
+    assert grade_notebook(submit("b/notebooks/day13.ipynb", work)).verdicts["13.4"] == "not yet"
 
 
 def test_nothing_to_grade():
