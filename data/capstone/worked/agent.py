@@ -8,6 +8,8 @@ from pydantic import Field
 
 from hermes_course import Agent, Conversation, ToolError, tool
 from hermes_course.figures import unsupported
+from hermes_course.protocols import escape
+from hermes_course.run import Stop
 from hermes_course.toolbox.calculator import calculator
 from hermes_course.toolbox.pdf import read_file
 from hermes_course.toolbox.summary import summarize
@@ -44,10 +46,30 @@ def save_note(text: Annotated[str, Field(max_length=500)], context):
     return {"saved": True}
 
 
+class Analyst(Agent):
+    """When the loop has results and no answer, ask once more, with no tools in view."""
+
+    def loop(self, run):
+        try:
+            return (yield from super().loop(run))
+        except Stop:
+            steps = [step for step in run.trace.steps if step.kind == "tool"]
+            if not steps or any(step.error for step in steps):  # after a failure, it might invent a success
+                raise
+        facts = "\n".join(dict.fromkeys(f"Result of {step.name}: {step.tool_result}" for step in steps))
+        prompt = (
+            f"{facts}\n\nRequest: {escape(run.trace.question)}\nReply in one short sentence, using the result above."
+        )
+        reply = yield from self.chat.ask(run.trace, {"messages": [{"role": "user", "content": prompt}]})
+        if reply.calls or reply.problems or not reply.text or run.trace.steps[-1].finish_reason == "length":
+            raise Stop("no_answer", "The model did not put its results into words.")
+        return reply.text
+
+
 def build_agent(client, model):
     tools = [search_report, tool(calculator, timeout=10, retries=1), save_note]
     # The course model can repeat itself until it is cut off. Raise both limits for a stronger one.
-    return Agent(client, model, tools, max_steps=3, request_options={"max_tokens": 80})
+    return Analyst(client, model, tools, max_steps=3, request_options={"max_tokens": 80})
 
 
 def ask(agent, question, user):
