@@ -44,15 +44,18 @@ class Run:
     loop: Steps = field(init=False)
     writes: dict[str, Result] = field(default_factory=dict)
     budgets: tuple[budget.Budget, ...] = field(default_factory=budget.active.get)  # they still hold after a pause
+    parent: "Run | None" = field(default_factory=current.get, repr=False)  # the run that this one is a tool of
 
     def __post_init__(self) -> None:
-        if parent := current.get():
-            self.trace.id = parent.trace.id
+        if self.parent:
+            self.trace.id = self.parent.trace.id
 
     def __iter__(self) -> Iterator[Step]:
         return self
 
     def __next__(self) -> Step:
+        if self.parent and self.parent.trace.stop_reason == "interrupted":
+            self.end("interrupted", "The run was interrupted.")
         if self.trace.stop_reason != "running":
             raise StopIteration
         token, limits = current.set(self), budget.join(*self.budgets)

@@ -173,3 +173,16 @@ def test_the_core_loads_no_heavy_library():
     code = "import sys; from hermes_course import Agent, PlanningAgent, Trace, tool; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"openai", "IPython", "ipywidgets", "matplotlib", "pypdf", "numpy"}
+
+
+def test_a_sub_agent_makes_no_more_calls_once_its_caller_is_interrupted():
+    made = []
+
+    def write(n: int):
+        made.append(n)
+        outer.trace.stop_reason = "interrupted"  # as cancelling `arun` does, from another thread
+
+    inner = Agent(*scripted([call("write", n=1), call("write", n=2)]), [write])
+    outer = Agent(*scripted(call("worker")), [tool(lambda: inner.run("Go"), name="worker")])
+    outer.run("Go")
+    assert (made, inner.trace.stop_reason) == ([1], "interrupted")
