@@ -118,7 +118,7 @@ class Agent:
     def definition(self) -> dict[str, Any]:
         """Everything that shapes this agent's requests, as plain data."""
         names = ("protocol", "system", "max_steps", "window")
-        tools = [tool.schema for tool in self.tools.values()]
+        tools = [[tool.schema, tool.read_only, tool.permission, tool.needs_approval] for tool in self.tools.values()]
         request = {"model": self.chat.model, "options": self.chat.options, "tools": tools}
         return {"class": type(self).__name__} | {name: getattr(self, name) for name in names} | request
 

@@ -98,7 +98,7 @@ def run_tool(tool: "Tool", arguments: dict[str, Any], context: Any, keyed: "Tool
     errors = [result.error for result in attempts if result.error]
     if last := attempts[-1].error:
         unknown = next((error for error in errors if error["type"] == UNKNOWN), None)
-        crashed_writing = last["type"] == "exception" and not tool.read_only  # perhaps after the write
+        crashed_writing = last["type"] in ("exception", "agent_failed") and not tool.read_only  # maybe after writing
         if unknown:  # a later "nothing happened" does not speak for the earlier attempt
             attempts[-1].error = unknown
         elif tool.fallback and last["type"] not in REFUSED and not crashed_writing:

@@ -102,8 +102,8 @@ class Evidence:
         """What a look-up could sensibly be given next: a value from a result, or a phrase of the question."""
         texts = [str(value) for _, result in self.found for _, value in contents(result)]
         listed = [part for text in texts if len(text) < 200 for part in (text, *phrases(text))]
-        listed += [phrase for phrase in phrases(self.question) if not self.accepted(phrase)]
-        too_many = len(listed) > MAX_VALUES or any(len(text) >= 200 for text in texts) or self.earlier
+        listed += [phrase for phrase in phrases(f"{self.question}\n{self.earlier}") if not self.accepted(phrase)]
+        too_many = len(listed) > MAX_VALUES or any(len(text) >= 200 for text in texts)
         return [] if too_many else list(dict.fromkeys(listed))
 
     def guessed(self, call: Call, tool: Tool) -> str | None:
