@@ -28,7 +28,11 @@ current: contextvars.ContextVar["Run | None"] = contextvars.ContextVar("run", de
 
 
 class Stop(Exception):
-    """Ends a run without an answer: Stop(reason, sentence)."""
+    """Ends a run without an answer."""
+
+    def __init__(self, reason: str, sentence: str) -> None:
+        super().__init__(sentence)
+        self.reason = reason
 
 
 @dataclass
@@ -65,10 +69,8 @@ class Run:
             self.trace._paused = self if self.trace.stop_reason != "expired" else None
         except StopIteration as done:
             self.end("answered", done.value)
-        except Stop as stop:
-            self.end(*stop.args)
-        except ModelError as error:
-            self.end(error.reason, str(error))
+        except (Stop, ModelError) as stop:
+            self.end(stop.reason, str(stop))
         except KeyboardInterrupt:
             self.end("interrupted", "The run was interrupted.")
             raise

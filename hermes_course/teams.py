@@ -87,9 +87,7 @@ class Team(Agent):
         except (Stop, ModelError) as stop:  # what the workers have found is still worth having
             if not run.trace.calls:
                 raise
-            reason, why = stop.args if isinstance(stop, Stop) else (stop.type, str(stop))
-            text = f"{why}\n{_report(run.trace)}"
-            raise (Stop(reason, text) if isinstance(stop, Stop) else ModelError(reason, text)) from None
+            raise Stop(stop.reason, f"{stop}\n{_report(run.trace)}") from None
         _require_all(run.trace)
         return answer
 

@@ -57,6 +57,17 @@ def test_a_second_source_meets_the_goal():
     assert run("How long is Night Ferry?", *plans, "187 pages.")[0].answer == "187 pages."
 
 
+def test_another_tool_with_the_same_input_is_not_a_second_source():
+    def weather(city: str):
+        """Get the weather in a city."""
+        raise ToolError("The service is down.")
+
+    clock = tool(lambda city: "14:05", name="clock", description="Get the time in a city.", read_only=True)
+    plans = [f'{name}(city="Lima")' for name in ("weather", "clock")]
+    trace, _ = run("Weather in Lima?", *plans, tools=[tool(weather, read_only=True), clock], repeat=True)
+    assert trace.answer == "I could not find out: The service is down."
+
+
 def test_a_failure_is_admitted_by_code():
     trace, _ = run("What year is Tin from?", 'find_book(title="Tin")', repeat=True)
     assert (trace.stop_reason, trace.answer) == ("gave_up", "I could not find out: No book 'Tin' was found.")

@@ -75,7 +75,7 @@ def grade(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A notebook or a folder for each learner.")],
     out: Annotated[Path, typer.Option(help="The table. The heat map goes beside it, as a PNG.")] = Path("grades.csv"),
     jobs: Annotated[int, typer.Option(min=1, help="Notebooks to run at once.")] = min(os.cpu_count() or 2, 4),
-    timeout: Annotated[float, typer.Option(min=1, help="Seconds for each notebook.")] = 120,
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds for each notebook.")] = 60,
 ) -> None:
     """Run a class's notebooks against the course's checks. Their code runs as you: this is no security sandbox."""
     from .grading import grade, save

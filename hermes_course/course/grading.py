@@ -40,7 +40,7 @@ def submissions(folder: Path) -> list[Path]:
     return found
 
 
-def grade(folder: Path, *, jobs: int = 2, timeout: float = 120, skip: tuple[Path, ...] = ()) -> dict[str, Row]:
+def grade(folder: Path, *, jobs: int = 2, timeout: float = 60, skip: tuple[Path, ...] = ()) -> dict[str, Row]:
     """Each learner's row. A learner is a folder, or a file when it has no folder to itself."""
     paths = [path for path in submissions(folder) if path.resolve() not in map(Path.resolve, skip)]
     if not paths:

@@ -43,7 +43,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
 
 
-def grade_notebook(path: Path, timeout: float = 120) -> Result:
+def grade_notebook(path: Path, timeout: float = 60) -> Result:
     """Whatever goes wrong becomes a note, and the verdicts reached until then stand."""
     result = Result()
     try:

@@ -27,10 +27,9 @@ class PlanningAgent(Agent):
         try:
             answer = yield from task.solve()
         except (Stop, ModelError) as stop:
-            yield run.trace.add("plan", name="error", note=stop.args[-1])
+            yield run.trace.add("plan", name="error", note=str(stop))
             if writes := task.writes():  # a failure must not hide what was changed before it
-                reason = stop.args[0] if isinstance(stop, Stop) else stop.reason
-                raise Stop(reason, f"{stop.args[-1]} Already done: {', '.join(writes)}.") from None
+                raise Stop(stop.reason, f"{stop} Already done: {', '.join(writes)}.") from None
             raise
         yield run.trace.add("plan", name="finished")
         return answer

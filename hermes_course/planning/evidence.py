@@ -17,6 +17,9 @@ from .plan import spell, takes_numbers
 from .words import IDENTIFIER, amounts, numbers_meant, phrases, stems
 
 MAX_VALUES = 600  # that a grammar lists
+_SECOND_SOURCE = re.compile(
+    "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
+)
 _NOTHING = re.compile(
     r"(?i)(error:|unknown\b|no \w+( \S+){0,4} (found|available)\b|.{0,60}\b(not found|unavailable)\W*$)"
 )
@@ -64,12 +67,12 @@ def about(tool: Tool) -> set[str]:
 
 
 def stands_in_for(other: Tool, failed: Tool) -> bool:
-    """Is `other` a second source of the same thing, rather than a step towards it?"""
-    same_input = other.parameters.get("required") == failed.parameters.get("required")
-    named_after = failed.name in other.description or set(failed.name.split("_")[1:] or "?") <= set(
-        other.name.split("_")
-    )
-    return failed.read_only and other.read_only and (same_input or named_after)
+    """Is `other` a second source of the same thing, rather than a step towards it or something else altogether?"""
+    inputs, words = failed.parameters.get("required"), f"{other.name} {other.description}"
+    same_input, shared = other.parameters.get("required") == inputs, about(other) & about(failed) - stems(str(inputs))
+    if failed.name in other.description or _SECOND_SOURCE.search(words):
+        return failed.read_only and bool(same_input or shared)
+    return failed.read_only and same_input and len(shared) > 1
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..failures import ModelError
@@ -126,15 +127,8 @@ class Task:
         lines = ["Functions:", *map(signature, self.tools), "", f"Question: {evidence.question}"]
         request = "\n".join(lines + evidence.facts() + self.setbacks)
         rule = grammar.for_plan(options, first, [] if first else evidence.values(), evidence.numbers())
-        return (
-            yield from self.ask(
-                prompts.PLAN,
-                escape(request),
-                rule,
-                lambda text: read_plan(text, [t for t in self.tools if t.read_only or t in options]),
-                Plan("", []) if not first else None,
-            )
-        )
+        read = partial(read_plan, tools=[tool for tool in self.tools if tool.read_only or tool in options])
+        return (yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", [])))
 
     # The executor
 
@@ -160,9 +154,8 @@ class Task:
             self.evidence.failed.append((call, result))
             self.setbacks.append(f"{spell(call)} failed: {_complaint(result)}")
             if not read_only and (result.error or {}).get("type") in (UNKNOWN, "exception", "declined"):
-                raise Stop(
-                    "gave_up", f"I could not finish {spell(call)}: {_complaint(result)}"
-                )  # trying other arguments could write twice
+                # Trying again with other arguments could write twice.
+                raise Stop("gave_up", f"I could not finish {spell(call)}: {_complaint(result)}")
         if done:
             self.setbacks = []
         yield from self.enter("observing", f"{len(done)} of {len(ready)} worked.")
@@ -224,7 +217,7 @@ class Task:
         messages, tries = prompt.messages(request, self.evidence.earlier), 0
         while tries < 2:
             if not self.requests_left:
-                raise Stop("max_steps", f"There was no answer within max_steps={agent.max_steps}.")
+                raise Stop("max_steps", "I could not find out within max_steps requests.")
             constrained = rule and agent.constrained and not agent.grammar_refused
             try:
                 reply = yield from agent.chat.ask(

@@ -59,11 +59,8 @@ class SupportAgent(Agent):
     def loop(self, run: Run) -> Steps:
         try:
             return (yield from super().loop(run))
-        except Stop as stop:
-            reason, why = stop.args
-            raise Stop(reason, f"{why} {(yield from self._hand_over(run, reason))}") from None
-        except ModelError as error:
-            raise ModelError(error.type, f"{error} {(yield from self._hand_over(run, error.type))}") from None
+        except (Stop, ModelError) as stop:
+            raise Stop(stop.reason, f"{stop} {(yield from self._hand_over(run, stop.reason))}") from None
 
     def _hand_over(self, run: Run, reason: str) -> Steps:
         """Code makes the call and writes the sentence. A model would promise a person whether or not one is coming."""
