@@ -34,7 +34,7 @@ class Chain:
         if not self.tools or self.concurrency < 1:
             raise CourseError("A chain needs at least one worker, and a concurrency of at least 1.")
         for worker in self.tools.values():
-            if "question" not in worker.parameters.get("properties", {}):
+            if "question" not in worker.properties:
                 raise CourseError(f"{worker.name} cannot be in a chain: it must take an argument called question.")
 
     def run(self, question: str, *, context: Any = None, on_step: Callable[[Step], object] | None = None) -> Trace:

@@ -37,6 +37,15 @@ class Tool:
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
 
+    @property
+    def properties(self) -> dict[str, Any]:
+        """Each parameter's schema, by name."""
+        return self.parameters.get("properties", {})
+
+    @property
+    def required(self) -> list[str]:
+        return self.parameters.get("required", [])
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """The plain function, with none of the rules."""
         return self.function(*args, **kwargs)
@@ -85,7 +94,7 @@ class Tool:
         return Draft202012Validator(self.parameters, registry=Registry())  # an empty registry fetches nothing
 
     def __repr__(self) -> str:
-        return f"<tool {self.name}({', '.join(self.parameters.get('properties', {}))})>"
+        return f"<tool {self.name}({', '.join(self.properties)})>"
 
 
 @overload

@@ -52,9 +52,70 @@ def test_a_chain_is_worked_backwards_and_stops_at_its_goal():
     assert "Functions" not in str(sent[-1]) and "locate_copy" not in sent[1]["grammar"]
 
 
-def test_a_second_source_meets_the_goal():
-    plans = [f'{name}(title="Night Ferry")' for name in ("find_book", "search_ebooks")]
-    assert run("How long is Night Ferry?", *plans, "187 pages.")[0].answer == "187 pages."
+def reader(name, function, description=""):
+    return tool(function, name=name, description=description, read_only=True)
+
+
+def fails(message):
+    def look(item: str):
+        raise ToolError(message)
+
+    return look
+
+
+def test_a_second_source_meets_the_goal_with_no_further_plan():
+    trace, sent = run("How long is Night Ferry?", 'find_book(title="Night Ferry")', "187 pages.")
+    assert (trace.answer, names(trace), len(sent)) == ("187 pages.", ["find_book", "search_ebooks"], 2)
+
+
+def test_an_error_can_point_to_the_second_source():
+    tools = [reader("shelf", fails("Not here. Try the cellar.")), reader("cellar", lambda item: 7)]
+    assert run("How many jars?", 'shelf(item="jars")', "7.", tools=tools)[0].answer == "7."
+
+
+def office(record):
+    def desk(employee_id: str):
+        return {"room": f"of {employee_id}"}
+
+    def rate(pay_grade: str):
+        return 31
+
+    def staff(name: str):
+        return record
+
+    return [reader("get_employee", staff), reader("desk", desk), reader("rate", rate)]
+
+
+@pytest.mark.parametrize(
+    ("record", "goal", "arguments"),
+    [
+        ({"id": "E-1", "team": "X"}, 'desk(employee_id="?")', {"employee_id": "E-1"}),
+        ({"grade": "G2", "team": "X"}, 'rate(pay_grade="?")', {"pay_grade": "G2"}),
+    ],
+)
+def test_a_key_that_means_a_parameter_fills_it(record, goal, arguments):
+    trace, sent = run("What about Kim?", goal, 'get_employee(name="Kim")', "Found.", tools=office(record))
+    assert (trace.calls[-1]["arguments"], len(sent)) == (arguments, 3)
+
+
+def test_the_model_chooses_when_the_question_names_another_id():
+    plans = 'desk(employee_id="?")', 'get_employee(name="Kim")', 'desk(employee_id="E-2")'
+    trace, _ = run("Where is Kim's manager?", *plans, "Found.", tools=office({"id": "E-1", "manager_id": "E-2"}))
+    assert [call["arguments"] for call in trace.calls[1:]] == [{"employee_id": "E-2"}]
+
+
+def test_a_tool_that_needs_an_id_is_offered_only_once_there_is_one():
+    tools = [*office({}), calculator]
+    _, sent = run("What does Kim earn in six hours?", 'rate(pay_grade="?")', 'get_employee(name="Kim")', tools=tools)
+    assert [name in sent[1]["grammar"] for name in ("get_employee(", "desk(", "calculator(")] == [True, False, False]
+
+
+@pytest.mark.parametrize(("price", "converted"), [({"eur": 5}, True), ({"usd": 5}, False), ({"price": 5}, False)])
+def test_another_currency_gets_one_more_step(price, converted):
+    tools = [reader("cost", lambda item: price), reader("change", lambda amount: 6, "Convert currency.")]
+    replies = ['cost(item="tea")', *["change(amount=5)"] * converted, "That much."]
+    trace, _ = run("What is tea in dollars?", *replies, tools=tools)
+    assert (trace.answer, "change" in names(trace)) == ("That much.", converted)
 
 
 def test_another_tool_with_the_same_input_is_not_a_second_source():
@@ -71,7 +132,7 @@ def test_another_tool_with_the_same_input_is_not_a_second_source():
 def test_a_failure_is_admitted_by_code():
     trace, _ = run("What year is Tin from?", 'find_book(title="Tin")', repeat=True)
     assert (trace.stop_reason, trace.answer) == ("gave_up", "I could not find out: No book 'Tin' was found.")
-    assert names(trace) == ["find_book"] and states(trace)[-1] == "error"
+    assert names(trace) == ["find_book", "search_ebooks"] and states(trace)[-1] == "error"
 
 
 def test_not_found_as_a_plain_result_is_a_failure():

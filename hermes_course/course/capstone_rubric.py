@@ -93,7 +93,7 @@ def described() -> Findings:
     for tool in tools.values():
         if estimate_tokens(tool.description) < 8:
             yield f"{tool.name} needs a docstring: a sentence that says when to call it (Day 2)."
-        for name, schema in tool.parameters.get("properties", {}).items():
+        for name, schema in tool.properties.items():
             if not schema.keys() - {"description", "default"}:
                 yield f"{tool.name}({name}) has no type hint, so nothing is validated (Day 2)."
 
@@ -184,7 +184,7 @@ def compacts() -> Findings:
 def guarded() -> Findings:
     """only the trusted user can write"""
     for trial, tool in each("writes"):
-        if named := IDENTITY & tool.parameters.get("properties", {}).keys():
+        if named := IDENTITY & tool.properties.keys():
             yield f"The model chooses {tool.name}({min(named)}). Who is calling must come from `context` (Day 8)."
         if trial.use(tool)[1].error:
             yield f"The trusted user cannot use {tool.name}. Does ask pass their permissions in `context`?"

@@ -14,9 +14,8 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import IDENTIFIER, amounts, numbers_meant, phrases, stems
+from .words import CURRENCIES, IDENTIFIER, amounts, numbers_meant, stems
 
-MAX_VALUES = 600  # that a grammar lists
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
 )
@@ -50,6 +49,10 @@ def came_up_empty(result: Result) -> bool:
     return result.text in ("null", "") or bool(_NOTHING.match(result.text[:200]) and isinstance(result.value, str))
 
 
+def complaint(result: Result) -> str:
+    return re.sub(r"\s+", " ", (result.error or {}).get("message") or result.text or "nothing")[:300]
+
+
 def in_words(call: Call, result: Result) -> str:
     """What code says about a call when the model's own words cannot be used."""
     given, got = (
@@ -62,17 +65,8 @@ def in_words(call: Call, result: Result) -> str:
 
 
 def about(tool: Tool) -> set[str]:
-    choices = [schema.get("enum", "") for schema in tool.parameters.get("properties", {}).values()]
+    choices = [schema.get("enum", "") for schema in tool.properties.values()]
     return stems(f"{tool.name} {tool.description} {choices}")
-
-
-def stands_in_for(other: Tool, failed: Tool) -> bool:
-    """Is `other` a second source of the same thing, rather than a step towards it or something else altogether?"""
-    inputs, words = failed.parameters.get("required"), f"{other.name} {other.description}"
-    same_input, shared = other.parameters.get("required") == inputs, about(other) & about(failed) - stems(str(inputs))
-    if failed.name in other.description or _SECOND_SOURCE.search(words):
-        return failed.read_only and bool(same_input or shared)
-    return failed.read_only and same_input and len(shared) > 1
 
 
 @dataclass
@@ -101,16 +95,20 @@ class Evidence:
         used = [str(item).casefold() for call, _ in self.found for _, item in leaves(call.arguments)]
         return any(item and (item in text or text in item) for item in used)
 
-    def values(self) -> list[str]:
-        """What a look-up could sensibly be given next: a value from a result, or a phrase of the question."""
-        texts = [str(value) for _, result in self.found for _, value in contents(result)]
-        listed = [part for text in texts if len(text) < 200 for part in (text, *phrases(text))]
-        listed += [phrase for phrase in phrases(f"{self.question}\n{self.earlier}") if not self.accepted(phrase)]
-        too_many = len(listed) > MAX_VALUES or any(len(text) >= 200 for text in texts)
-        return [] if too_many else list(dict.fromkeys(listed))
+    def stands_in_for(self, other: Tool, failed: Tool) -> bool:
+        """Is `other` a second source of the same thing, rather than a step towards it or something else altogether?"""
+        errors = [complaint(result) for call, result in self.failed if call.name == failed.name]
+        if not errors or not failed.read_only:
+            return False
+        same_input = other.required == failed.required
+        shared = about(other) & about(failed) - stems(str(failed.required))
+        if failed.name in other.description or _SECOND_SOURCE.search(f"{other.name} {other.description}"):
+            return bool(same_input or shared)
+        hinted = stems(errors[-1]) & stems(other.name) - about(failed) - stems(self.question + str(failed.required))
+        return same_input and bool(hinted or len(shared) > 1)
 
-    def guessed(self, call: Call, tool: Tool) -> str | None:
-        """The name of an argument whose value is neither in the question nor in a result."""
+    def guessed(self, call: Call, tool: Tool) -> list[str]:
+        """The names of the arguments whose value is neither in the question nor in a result."""
         text = " ".join(self.sources()).casefold()
         known, spelled = numbers_meant(text), spell(call).casefold()
         # A word may be a translation or common knowledge, unless the question names something that the call ignores.
@@ -130,33 +128,30 @@ class Evidence:
                     and bool(names or numbers & known)
                 )
             in_own_words = len(stems(written) & stems(text)) * 2 >= len(stems(written)) > 0
-            return bool(re.search(r"\w", written)) and (written in text or in_own_words or (trusted and tool.read_only))
+            quoted = re.search(rf"(?<![a-z]){re.escape(written)}(?![a-z])", text)
+            could_be_known = trusted and tool.read_only and len(written) > 1
+            return bool(re.search(r"\w", written) and (quoted or in_own_words or could_be_known))
 
-        for name, argument in call.arguments.items():
-            schema = tool.parameters.get("properties", {}).get(name, {})
-            given = "enum" in schema or argument == schema.get("default")
-            if not given and not all(has_grounds(value) for _, value in leaves(argument)):
-                return name
-        return None
+        def is_given(name: str, value: Any) -> bool:
+            schema = tool.properties.get(name, {})
+            harmless = tool.read_only and "default" in schema and value == 1  # such as limit=1
+            return "enum" in schema or value == schema.get("default") or harmless
 
-    def filled(self, call: Call, tool: Tool) -> Call | None:
-        """`call` with the values that the latest result holds under the names of its parameters."""
-        offered = contents(self.found[-1][1])
-        keys = [key for key, _ in offered]
-        # What the user gave for a write is never replaced.
-        open_names = [
-            n for n in tool.parameters.get("properties", {}) if tool.read_only or n == self.guessed(call, tool)
+        return [
+            name
+            for name, argument in call.arguments.items()
+            if not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument))
         ]
-        values = {name: dict(offered)[name] for name in open_names if keys.count(name) == 1}
-        better = Call(call.name, call.arguments | values)
-        whole = better.arguments.keys() >= set(tool.parameters.get("required", []))
-        return better if values and whole and not self.tried(better) and not self.guessed(better, tool) else None
 
     def loose_ends(self, wanted: str, tools: list[Tool]) -> list[Tool]:
         """The unused tools that speak of something in the question which no call has touched."""
         used, said = {call.name for call, _ in self.found + self.failed}, " ".join(self.facts())
         covered = stems(said).union(*(about(tool) for tool in tools if tool.name in used))
         untouched = stems(f"{self.question} {wanted}") - covered
+        if not covered & CURRENCIES.keys():  # there is nothing to convert from
+            untouched -= CURRENCIES.keys()
+        elif untouched & CURRENCIES.keys():
+            untouched |= stems("currency exchange")
         unused = [tool for tool in tools if tool.name not in used]
         spoken_of = [t for t in unused if untouched & (about(t) if t.read_only else stems(t.name.split("_")[0]))]
         spare_figure = any(

@@ -1,10 +1,11 @@
 """Grammars (llama.cpp's GBNF) that leave the model no way to write an invalid reply."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..tools import Tool
+from .choices import Choices
 from .plan import NO_TOOL, literal, name_of, takes_formula
 
 _VALUES = r"""
@@ -27,33 +28,34 @@ def one_of(texts: Iterable[str]) -> str:
     return "(" + " | ".join(map(quoted, texts)) + ")"
 
 
-def for_plan(tools: Iterable[Tool], first: bool, values: list[str], numbers: Iterable[str]) -> str:
+def for_plan(tools: Iterable[Tool], choices: Choices | None = None) -> str:
     """A plan that calls only `tools`, with arguments of the right names and types.
 
-    After the first plan, a formula holds only `numbers`, and a look-up takes one of `values`, if there are any.
+    The first plan has no `choices`, and may use no tool. In a later one, a look-up or formula takes known values.
     """
+    plan = 'call (" and " call){0,7}' + ("" if choices else f" | {quoted(NO_TOOL)}")
+    rules = {"root": f'"The " word (" " word){{0,2}} " come" "s"? " from " ({plan})', "word": "[a-z_]{1,16}"}
+    lists: dict[str, str] = {}  # each list of values is written once, however many parameters take it
 
-    def text(tool: Tool) -> str:
-        return "string" if first or not tool.read_only else "formula" if takes_formula(tool) else "known"
+    def value(tool: Tool, name: str, schema: dict[str, Any]) -> str:
+        if not choices or not tool.read_only:  # forced to choose, the model would write with the wrong value
+            return value_of(schema)
+        if takes_formula(tool) and schema.get("type") == "string" and choices.numbers:
+            rules["term"] = f'"("? {one_of(choices.numbers)} ")"?'
+            return '(["] term (" "? [-+*/] " "? term){1,8} ["])'
+        known = choices.values(name, schema)
+        return lists.setdefault(one_of(known), f"known{len(lists)}") if known else value_of(schema)
 
-    plan = 'call (" and " call){0,7}' + (f" | {quoted(NO_TOOL)}" if first else "")
-    rules = {
-        "root": f'"The " word (" " word){{0,2}} " come" "s"? " from " ({plan})',
-        "word": "[a-z_]{1,16}",
-        "call": " | ".join(_call(tool, text(tool)) for tool in tools),
-    }
-    if not first:
-        rules["known"] = one_of(map(literal, values)) if values else "string"
-        rules["formula"] = '["] term (" "? [-+*/] " "? term){1,8} ["]'
-        rules["term"] = f'"("? {one_of(sorted({*numbers, "1", "100"}))} ")"?'
+    rules["call"] = " | ".join(_call(tool, value) for tool in tools)
+    rules |= {name: rule for rule, name in lists.items()}
     return "\n".join(f"{name} ::= {rule}" for name, rule in rules.items()) + _VALUES
 
 
-def _call(tool: Tool, text: str) -> str:
-    required, parts = tool.parameters.get("required", []), list[str]()
-    for name, schema in sorted(tool.parameters.get("properties", {}).items(), key=lambda item: item[0] not in required):
+def _call(tool: Tool, value: Callable[[Tool, str, dict[str, Any]], str]) -> str:
+    required, parts = tool.required, list[str]()
+    for name, schema in sorted(tool.properties.items(), key=lambda item: item[0] not in required):
         comma = "" if not parts else '", "' if required else '", "?'
-        part = f"{comma} {quoted(name + '=')} {text if is_plain_text(schema) else value_of(schema)}"
+        part = f"{comma} {quoted(name + '=')} {value(tool, name, schema)}"
         parts.append(part if name in required else f"({part})?")
     return f'{quoted(name_of(tool) + "(")} {" ".join(parts)} ")"'
 
@@ -68,7 +70,3 @@ def value_of(schema: dict[str, Any]) -> str:
         return f'("[" ({item} (", " {item})*)? "]")'
     kind = schema.get("type")
     return kind if kind in ("string", "integer", "number", "boolean", "null", "array", "object") else "any"
-
-
-def is_plain_text(schema: dict[str, Any]) -> bool:
-    return schema.get("type") == "string" and not schema.keys() & {"enum", "format", "pattern", "default"}

@@ -30,13 +30,13 @@ def name_of(tool: Tool | Call) -> str:
 
 
 def takes_formula(tool: Tool) -> bool:
-    return bool({"expression", "expr", "formula"} & set(tool.parameters.get("properties", {}))) and bool(
+    return bool({"expression", "expr", "formula"} & set(tool.properties)) and bool(
         re.search("(?i)calc|comput|arithm|math", f"{tool.name} {tool.description}")
     )
 
 
 def takes_numbers(tool: Tool) -> bool:
-    kinds = [schema.get("type") for schema in tool.parameters.get("properties", {}).values()]
+    kinds = [schema.get("type") for schema in tool.properties.values()]
     return takes_formula(tool) or "number" in kinds or "integer" in kinds
 
 
@@ -50,7 +50,7 @@ def literal(value: Any) -> str:
 
 def signature(tool: Tool) -> str:
     """A tool in one line, which takes a third of the tokens of its JSON schema."""
-    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
+    properties, required = tool.properties, tool.required
     listed = [f"{name}: {_type(schema)}{'' if name in required else ' = ...'}" for name, schema in properties.items()]
     notes = [f"{name}: {schema['description']}" for name, schema in properties.items() if schema.get("description")]
     return "\n    ".join([f"{name_of(tool)}({', '.join(listed)})  # {tool.description}", *notes])
@@ -93,7 +93,7 @@ def _call(node: ast.expr, tools: list[Tool]) -> Call:
     named = {name_of(tool): tool for tool in tools}
     if not isinstance(node, ast.Call) or not (tool := named.get(ast.unparse(node.func))):
         raise Unreadable(f"Call one of these, with its arguments in brackets: {', '.join(named)}.")
-    names = list(tool.parameters.get("properties", {}))
+    names = list(tool.properties)
     given = dict(zip(names, node.args, strict=False)) | {str(k.arg).removesuffix("__"): k.value for k in node.keywords}
     if len(given) != len(node.args) + len(node.keywords):
         raise Unreadable(f"{tool.name} takes each of these once: {', '.join(names)}.")

@@ -46,6 +46,8 @@ PLAN = Prompt("Say what the question asks for, and which function call gives it.
     ('Question: What soil does the tulip grow in?\nsearch_plant(name="tulip") gave {"code": "P-7", "height": 30}', 'The bed comes from plant_bed(plant_code="P-7")'),
     ("Question: How tall is the fern in inches?", 'The conversion comes from convert_length(value=0, unit="inch")'),
     ("Question: How many legs does a spider have?", f"The number of legs comes from {NO_TOOL}"),
+    ("Question: 日本的首都是哪里？", f"The capital comes from {NO_TOOL}"),
+    ("Question: 百合和玫瑰各有多高？", 'The height comes from search_plant(name="百合") and search_plant(name="玫瑰")'),
     ("Question: 百合有多高？", 'The height comes from search_plant(name="百合")'),
 ])  # fmt: skip
 

@@ -9,14 +9,15 @@ from ..failures import ModelError
 from ..figures import unrounded, unsupported
 from ..loose_json import Unreadable
 from ..protocols import escape
-from ..resilience import UNKNOWN, Result
+from ..resilience import UNKNOWN
 from ..run import Run, Stop
 from ..tags import Call
 from ..tools import Tool
 from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
-from .evidence import Evidence, about, came_up_empty, in_words, leaves, stands_in_for
+from .choices import Choices, filled, only_step, second_source
+from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
 from .plan import Plan, read_plan, signature, spell, takes_numbers
 from .words import stems
 
@@ -72,27 +73,46 @@ class Task:
             failed = set() if done else failed | {call.name for call in calls if evidence.tried(call)}
             spent = failed | {call.name for call in calls} | {c.name for c, _ in evidence.found if c.name != goal.name}
             options = [tool for tool in self.tools if (tool.read_only or tool is goal) and tool.name not in spent]
-            if len(done) == len(goals) == 1 and (filled := evidence.filled(goals[0], goal)):
-                calls = [filled]
-            elif options and misses < self.agent.patience and self.requests_left > 1:
-                yield from self.enter("reflecting", f"{goal.name} has no result yet.")
-                calls = (yield from self.plan(options)).calls
-            else:
+            if misses >= self.agent.patience:
                 return goals
+            if calls := self.obvious(goals, calls, done, options):
+                continue
+            if self.requests_left < 2 or not (options := self.usable(options)):
+                return goals
+            yield from self.enter("reflecting", f"{goal.name} has no result yet.")
+            calls = (yield from self.plan(options)).calls
+
+    def obvious(self, goals: list[Call], calls: list[Call], done: list[Call], options: list[Tool]) -> list[Call]:
+        """What follows from the latest calls without asking the model."""
+        evidence, tools = self.evidence, self.run.tools
+        failed = [call for call in calls if call not in done and evidence.tried(call)]
+        if backups := [again for call in failed if (again := second_source(evidence, call, tools[call.name], options))]:
+            return backups
+        if len(done) != 1 or len(goals) != 1:
+            return []
+        step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, options)
+        return [step] if step else []
+
+    def usable(self, options: list[Tool]) -> list[Tool]:
+        possible = list(filter(Choices(self.evidence).could_call, options))
+        # An id can be a plain word, so do not give up before anything has been tried.
+        return possible if possible or self.evidence.found or self.evidence.failed else options
 
     def go_on(self, options: list[Tool], why: str) -> Doing[bool]:
         """One more step with one of `options`, if a request is left for the answer. Did it find anything?"""
+        options = self.usable(options)
         if not options or self.requests_left < 2 + any(not tool.read_only for tool in options):
             return False
         yield from self.enter("reflecting", why)
-        return bool((yield from self.execute((yield from self.plan(options)).calls)))
+        step = only_step(self.evidence, options) if len(options) == 1 else None
+        return bool((yield from self.execute([step] if step else (yield from self.plan(options)).calls)))
 
     def still_unmet(self, goals: list[Call], done: list[Call]) -> list[Call]:
         """Each call that worked meets one goal: itself, another call of its tool, or one that it stands in for."""
         goals, tools = list(goals), self.run.tools
         for call in done:
             met = [goal for goal in goals if goal == call] + [goal for goal in goals if goal.name == call.name]
-            met += [g for g in goals if self.evidence.tried(g) and stands_in_for(tools[call.name], tools[g.name])]
+            met += [g for g in goals if self.evidence.stands_in_for(tools[call.name], tools[g.name])]
             if met:
                 goals.remove(met[0])
         return goals
@@ -116,7 +136,7 @@ class Task:
         failures = sorted(self.evidence.failed, key=lambda failure: failure[0] not in unmet)
         if not failures:
             return self.setbacks[0] if self.setbacks else f"{unmet[0].name} could not be used."
-        return _complaint(failures[0][1])
+        return complaint(failures[0][1])
 
     # The planner
 
@@ -126,7 +146,7 @@ class Task:
         evidence = self.evidence
         lines = ["Functions:", *map(signature, self.tools), "", f"Question: {evidence.question}"]
         request = "\n".join(lines + evidence.facts() + self.setbacks)
-        rule = grammar.for_plan(options, first, [] if first else evidence.values(), evidence.numbers())
+        rule = grammar.for_plan(options, None if first else Choices(evidence))
         read = partial(read_plan, tools=[tool for tool in self.tools if tool.read_only or tool in options])
         return (yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", [])))
 
@@ -137,8 +157,8 @@ class Task:
         ready: list[Call] = []
         for call in calls:
             tool = self.run.tools[call.name]
-            if name := self.evidence.guessed(call, tool):
-                self.setbacks.append(f"{call.name} needs a {name}.")
+            if names := self.evidence.guessed(call, tool):
+                self.setbacks.append(f"{call.name} needs a {names[0]}.")
             elif not self.evidence.tried(call) and (tool.read_only or (yield from self.may_write(call, ready, goals))):
                 ready.append(call)
         if not ready:
@@ -152,10 +172,10 @@ class Task:
                 done.append(call)
                 continue
             self.evidence.failed.append((call, result))
-            self.setbacks.append(f"{spell(call)} failed: {_complaint(result)}")
+            self.setbacks.append(f"{spell(call)} failed: {complaint(result)}")
             if not read_only and (result.error or {}).get("type") in (UNKNOWN, "exception", "declined"):
                 # Trying again with other arguments could write twice.
-                raise Stop("gave_up", f"I could not finish {spell(call)}: {_complaint(result)}")
+                raise Stop("gave_up", f"I could not finish {spell(call)}: {complaint(result)}")
         if done:
             self.setbacks = []
         yield from self.enter("observing", f"{len(done)} of {len(ready)} worked.")
@@ -193,11 +213,7 @@ class Task:
             used = {call.name for call, _ in evidence.found + evidence.failed}
             unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]
             # With two amounts in hand, what the model did in its head was arithmetic.
-            sums = (
-                [tool for tool in self.tools if tool.read_only and takes_numbers(tool)]
-                if len(evidence.numbers()) > 1
-                else []
-            )
+            sums = [t for t in self.tools if t.read_only and takes_numbers(t) and len(evidence.numbers()) > 1]
             if not (yield from self.go_on(sums or unused, "The draft answer had a figure that no result holds.")):
                 found = "; ".join(in_words(call, result) for call, result in evidence.found)
                 raise Stop("gave_up", f"I could not work out the answer. What I found: {found}.")
@@ -245,7 +261,3 @@ class Task:
             self.run.trace._pausing = False
             yield from self.run.pause("paused", f"Paused before {state}.")
         yield self.run.trace.add("plan", name=state, note=note)
-
-
-def _complaint(result: Result) -> str:
-    return re.sub(r"\s+", " ", (result.error or {}).get("message") or result.text or "nothing")[:300]

@@ -6,11 +6,19 @@ from decimal import Decimal
 from ..figures import figures
 
 IDENTIFIER = re.compile(r"[A-Za-z]+[-_]?[0-9][0-9A-Za-z_-]*")  # A-1042, LH438
+ID_WORDS = {"id", "code", "number", "no", "ref", "reference", "sku", "isbn"}
+CURRENCIES = {
+    "usd": r"dollars?|\$|美元",
+    "eur": r"\beuros?\b|€|欧元",
+    "gbp": r"sterling|british pounds?|£|英镑",
+    "jpy": r"\byen\b|日元",
+    "cny": r"\byuan\b|\brmb\b|人民币",
+}
 
 _COMMON = re.compile(
     "a|an|the|and|or|of|in|on|at|to|by|for|from|with|is|are|was|it|its|i|me|my|we|you|that|this|what|which|when|where|"
     "who|how|many|much|do|does|did|has|have|get|find|look|use|call|user|asks|about|right|now|current|each|give|tell|"
-    "please|can|not|out|s"
+    "please|can|not|out|s|return|returns"
 )
 _COUNTING = [
     "zero one two three four five six seven eight nine ten eleven twelve",
@@ -22,8 +30,21 @@ _COUNTING = [
 
 def stems(text: str) -> set[str]:
     """The words that carry meaning, cut short so that "supplies" meets "supplier"."""
-    words = re.findall(r"[a-z]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    for code, names in CURRENCIES.items():
+        text = re.sub(names, f" {code} ", text)
+    words = re.findall(r"[a-z]{3,}", text)
     return {word.removesuffix("s")[:5] for word in words if not _COMMON.fullmatch(word)}
+
+
+def parts(name: str) -> list[str]:
+    """The words of a name in code: trackIds and track_id both give track and id."""
+    return [word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)] or [name]
+
+
+def looks_like_id(value: object) -> bool:
+    text = str(value)
+    return bool(re.fullmatch(r"[!-~]+", text) and re.search(r"[0-9_]|^[A-Z-]{2,}$", text))
 
 
 def amounts(text: str) -> set[Decimal]:
@@ -35,8 +56,9 @@ def numbers_meant(text: str) -> set[Decimal]:
     """`amounts`, and what else they may stand for: "two" is 2, 5 pm is 17, and 15% is 0.15, 1.15 or 0.85."""
     words = set(re.findall(r"[a-z]+|\S", text.lower()))
     found = amounts(text) | {Decimal(n) for row in _COUNTING for n, word in enumerate(row.split()) if word in words}
+    found |= {Decimal(2)} if words & {"half", "twice", "double", "average"} else set()
     for share in (Decimal(n) / 100 for n in re.findall(r"(?<![0-9])([0-9]{1,4}(?:\.[0-9]+)?) ?(?:%|％|percent)", text)):
-        found |= {share, 1 + share, abs(1 - share)}
+        found |= {share, 1 + share, abs(1 - share), Decimal(1), Decimal(100)}
     return found | {Decimal(hour) + 12 for hour in re.findall(r"(?i)\b([0-9]{1,2})(?::[0-9]{2})? ?pm", text)}
 
 

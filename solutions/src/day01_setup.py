@@ -150,12 +150,14 @@ def ask(client, model, system, question):
 
 
 # %%
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 check("1.1", ask)
 
 # %% [markdown]
 # Stuck? Every day is solved, with its outputs, in the `solutions` folder. No later cell needs an exercise's answer.
+# In a terminal, `hermes-course progress` lists the exercises that you have passed, and `hermes-course reset 1` gives you
+# this notebook blank again, keeping a backup of yours.
 #
 # ## Tokens
 #
@@ -518,7 +520,7 @@ for attempt in [added, cut_short]:
 # %% [markdown]
 # ### Exercise 1.4: An agent with your own tool
 #
-# *Harder, 15 minutes, about 5 lines.*
+# *Hard, 15 minutes, about 5 lines.*
 #
 # Models see tokens, not letters, so they are bad at counting the r's in "strawberry". Write `letter_agent`, which
 # returns an `Agent` with one tool, `count_letter(word, letter)`. The tool returns how often the letter occurs in the

@@ -27,7 +27,7 @@ from pathlib import Path
 import openai
 
 from hermes_course import connect
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 client, model = connect()
 course_client, course_model = connect(source="course")  # for experiments, which then cost nothing

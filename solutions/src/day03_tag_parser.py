@@ -24,7 +24,7 @@ import json
 import re
 
 from hermes_course import connect, scripted
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.toolbox.weather import get_weather
 
 client, model = connect(source="course")
@@ -104,7 +104,7 @@ messages.append({"role": "user", "content": f"<tool_response>\n{result}\n</tool_
 print(ask(client, model, messages).message.content)
 
 # %% [markdown]
-# ### Exercise 3.1: a result that stays inside its tag
+# ### Exercise 3.1: A result that stays inside its tag
 #
 # *Easy, 5 minutes, about 2 lines.*
 #
@@ -288,7 +288,7 @@ scoreboard(regex=regex_parser)
 regex_parser(replies["arguments in a string"]["text"])
 
 # %% [markdown]
-# ### Exercise 3.2: always a dict
+# ### Exercise 3.2: Always a dict
 #
 # *Easy, 10 minutes, about 7 lines.*
 #
@@ -336,7 +336,7 @@ scoreboard(regex=regex_parser, second=second_parser)
 print(replies["draft in reasoning"]["text"])
 
 # %% [markdown]
-# ### Exercise 3.3: only the part that counts
+# ### Exercise 3.3: Only the part that counts
 #
 # *Medium, 10 minutes, about 3 lines.*
 #
@@ -392,7 +392,7 @@ decoder = json.JSONDecoder()
 decoder.raw_decode('<tool_call>{"text": "</tool_call>"} and so on', 11)
 
 # %% [markdown]
-# ### Exercise 3.4: a parser without the closing tag
+# ### Exercise 3.4: A parser without the closing tag
 #
 # *Hard, 20 minutes, about 10 lines.*
 #
@@ -642,10 +642,27 @@ def run_with_tags(client, model, question, functions, max_turns=6):
 #
 # ## Check yourself
 #
-# - Which of the three tags does the model write, and which do you write?
-# - A parser may accept a missing `</tool_call>`, but not a call that stops at `"amount": 12`. What is the difference?
-# - One parser scores 12 of 13 with a wrong call, another 9 of 13 by asking again. Which do you give a refund tool?
-# - Why can checking the arguments against the schema not catch a mended call?
+# <details><summary>Which of the three tags does the model write, and which do you write?</summary>
+#
+# The model writes `<tool_call>`. You write `<tools>` and `<tool_response>`. A response that the model wrote is made
+# up.
+#
+# </details>
+# <details><summary>A parser may accept a missing closing tag, but not a call that stops at <code>"amount": 12</code>. Why?</summary>
+#
+# Without the tag, the JSON is still whole, so you know every value. In the cut call, 12 may be the start of 1250.
+#
+# </details>
+# <details><summary>One parser scores 12 of 13 with a wrong call, another 9 of 13 by asking again. Which gets the refund tool?</summary>
+#
+# The second. Asking again costs a request, and a wrong refund cannot be taken back.
+#
+# </details>
+# <details><summary>Why can the schema not catch a mended call?</summary>
+#
+# It checks types, and 12 is as good an integer as 1250.
+#
+# </details>
 #
 # ## Going further
 #

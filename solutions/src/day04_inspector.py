@@ -20,7 +20,7 @@ import json
 import time
 
 from hermes_course import Agent, Trace, connect, tool
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.toolbox.weather import get_weather
 
 client, model = connect(source="course")  # today is about failures, and a stronger model would hide them

@@ -17,7 +17,7 @@
 from pathlib import Path
 
 from hermes_course import connect
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 client, model = connect()
 course_client, course_model = connect(source="course")  # for the failures, which a stronger model would hide
@@ -74,7 +74,7 @@ peek("../weather.json")
 # That file is harmless. `../../.env` holds your key. The fix is an **allow-list**: find out where the name really
 # leads, and go on only if that place is inside a folder you chose.
 #
-# ### Exercise 5.1: stay inside the folder
+# ### Exercise 5.1: Stay inside the folder
 #
 # *Easy, 8 minutes, about 4 lines.*
 #
@@ -132,7 +132,7 @@ print(summary)
 # %% [markdown]
 # All three figures are there, among lines that only look like them. Keep those in mind.
 #
-# ### Exercise 5.2: a summary that has to fit
+# ### Exercise 5.2: A summary that has to fit
 #
 # *Medium, 12 minutes, about 6 lines.*
 #
@@ -249,7 +249,7 @@ print(answer)
 # predicts digits that look right, and nothing in the sentence warns you. Code can catch this: **every figure in an
 # answer must come from a tool result**, and that total came from none.
 #
-# ### Exercise 5.3: trace every figure
+# ### Exercise 5.3: Trace every figure
 #
 # *Medium, 12 minutes, about 6 lines.*
 #
@@ -376,7 +376,7 @@ for step in PdfPipeline(*replies, REPORTS / "annual_report.pdf").run(QUESTION).s
 # The bad figure never reached the calculator. The check has a limit, though: it proves that a figure is in the
 # summary, not that it is the one you asked for. That is why the answer cites pages.
 #
-# ### Exercise 5.4: a pipeline of your own
+# ### Exercise 5.4: A pipeline of your own
 #
 # *Hard, 15 minutes, about 12 lines.*
 #

@@ -25,7 +25,7 @@ import random
 import time
 
 from hermes_course import Agent, ToolError, connect, scripted, tool
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.toolbox.weather import get_weather, get_weather_backup
 
 # %% [markdown]
@@ -98,7 +98,7 @@ print("It answers:     ", ask_weather(broken_weather).answer)
 # | HTTP 400, 401, 403, 404 | No | The request, key or address stays wrong |
 # | Unknown city, division by zero, a bug | No | The same input gives the same failure |
 #
-# ### Exercise 6.1: worth another try?
+# ### Exercise 6.1: Worth another try?
 #
 # *Easy, 5 minutes, about 3 lines.*
 #
@@ -171,7 +171,7 @@ plt.show()
 # %% [markdown]
 # Both sides show 600 retries. Without jitter they land in three spikes, and each can knock the service over again.
 #
-# ### Exercise 6.2: retry with back-off
+# ### Exercise 6.2: Retry with back-off
 #
 # *Medium, 15 minutes, about 7 lines.*
 #
@@ -258,7 +258,7 @@ print("coupons:", coupons)
 # **idempotency key**, and a ledger of the actions you have started. Name the business action ("the coupon for order
 # A17"), not the call: a model that tries again gets a new call id.
 #
-# ### Exercise 6.3: once only
+# ### Exercise 6.3: Once only
 #
 # *Hard, 15 minutes, about 10 lines.*
 #
@@ -435,7 +435,7 @@ print(len(trace.calls), "calls,", trace.stop_reason)
 # The same call with the same result, three times, is a loop. Polling is sometimes right, though, and "pending" gives
 # the model no reason ever to stop. A polling tool should count, and say when its checks are used up.
 #
-# ### Exercise 6.4: the exhausted signal
+# ### Exercise 6.4: The exhausted signal
 #
 # *Medium, 10 minutes, about 10 lines.*
 #
@@ -670,10 +670,27 @@ def run_agent(client, model, question, functions, max_steps=8):
 #
 # ## Check yourself
 #
-# - Why is `{}` a worse result than an error?
-# - A read and a write both time out. Why may you repeat only one of them?
-# - Why is `tool_call_id` a bad idempotency key?
-# - Name one failure that only your code should handle, and one that only the model can.
+# <details><summary>Why is <code>{}</code> a worse result than an error?</summary>
+#
+# It looks like a success, so nothing retries or falls back, and the model fills the gap itself.
+#
+# </details>
+# <details><summary>A read and a write both time out. Why may you repeat only one of them?</summary>
+#
+# Either may have run. A second read changes nothing, and a second write does it twice.
+#
+# </details>
+# <details><summary>Why is <code>tool_call_id</code> a bad idempotency key?</summary>
+#
+# It names the call and not the action. A model that asks for the same coupon again gets a new id.
+#
+# </details>
+# <details><summary>Name one failure that only your code should handle, and one that only the model can.</summary>
+#
+# A rate limit needs no decision, so code waits and retries. Wrong arguments need new ones, which only the model can
+# write.
+#
+# </details>
 #
 # ## Going further
 #

@@ -24,7 +24,7 @@ import re
 import matplotlib.pyplot as plt
 
 from hermes_course import connect
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 client, model = connect(source="course")  # today's failures are the course model's, so use it throughout
 
@@ -130,7 +130,8 @@ for message in history[-6:]:
 # The first is a result whose call is gone. A strict server refuses that request with status 400, and every later one too, for as long as the orphan stays in the history.
 # The one safe place to cut is just before a question.
 #
-# ### Exercise 7.1: cut between turns
+# ### Exercise 7.1: Cut between turns
+#
 # *Easy, 10 minutes, about 4 lines.*
 #
 # Return `(old, recent)`, where `recent` holds the last `keep` turns. Turns differ in length, `keep` may be 0 or more than there are,
@@ -237,7 +238,8 @@ print(f"\n{len(notes)} notes; about {size(request)} tokens instead of {size(hist
 # So it fences them in, says that they are data, and escapes `<`, so that a customer who types `</memory>` cannot close the fence.
 # It also sends one system message, not two, because some chat templates refuse a second.
 #
-# ### Exercise 7.2: compaction that cannot lose the history
+# ### Exercise 7.2: Compaction that cannot lose the history
+#
 # *Medium, 15 minutes, about 9 lines.*
 #
 # `memory` is `{"summary": "...", "messages": [...]}`, and the first `cut` messages are the old ones. Return a new dict of the same shape without them.
@@ -273,7 +275,8 @@ check("7.2", compact_once)
 # Notes bring the first problem back: one for each order, for ever. So keep them all in Python, where room is cheap,
 # and send only those that the question is about.
 #
-# ### Exercise 7.3: find the note
+# ### Exercise 7.3: Find the note
+#
 # *Hard, 15 minutes, about 7 lines.*
 #
 # Return the `limit` notes that match `question` best. Ignore case and punctuation. A word that few notes hold, such as "teapot",
@@ -393,7 +396,8 @@ print("...", trace.request(-1)["messages"][-1]["content"][-90:])
 # The agent sends the start of the result and says how much it left out. That keeps the run alive, but a model that saw 1% of the rows cannot
 # know that all have shipped. A better tool does the counting itself, or moves the rows to a file and returns a handle, as Day 5 did for a PDF's text.
 #
-# ### Exercise 7.4: move a big result to a file
+# ### Exercise 7.4: Move a big result to a file
+#
 # *Medium, 10 minutes, about 5 lines.*
 #
 # `rows` is a list of strings and `path` is a `pathlib.Path`. For up to 20 rows, return `{"rows": rows}` and write nothing.
@@ -591,11 +595,31 @@ def load(path):
 #
 # ## Check yourself
 #
-# - Why does the bill for a conversation grow faster than its length?
-# - Where is it safe to cut a history, and why only there?
-# - Which part of memory do you leave to the model, and which to code?
-# - The summary request times out. What should the history look like afterwards?
-# - What can still be read in a file saved with `mask=True`?
+# <details><summary>Why does the bill for a conversation grow faster than its length?</summary>
+#
+# Every request holds all the turns before it, so you pay for the first turn again on each later one.
+#
+# </details>
+# <details><summary>Where is it safe to cut a history?</summary>
+#
+# Just before a user's message. Anywhere else, the cut may fall between a call and its result.
+#
+# </details>
+# <details><summary>Which part of memory do you leave to the model, and which to code?</summary>
+#
+# The model writes the gist. Code copies whatever must be exact, such as order numbers and amounts.
+#
+# </details>
+# <details><summary>The summary request times out. What should the history look like afterwards?</summary>
+#
+# Exactly as it did before. Drop old turns only once you hold a summary of them.
+#
+# </details>
+# <details><summary>What can still be read in a file saved with <code>mask=True</code>?</summary>
+#
+# Everything that matches no pattern, including names and street addresses. Use a passphrase to hide those.
+#
+# </details>
 #
 # ## Going further
 #

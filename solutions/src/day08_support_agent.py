@@ -27,7 +27,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 from hermes_course import Agent, ToolError, connect, scripted, tool
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.models.script import call
 from hermes_course.toolbox.shop import Shop
 

@@ -12,7 +12,7 @@
 
 # %%
 from hermes_course import Agent, connect
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.planning.plan import signature
 from hermes_course.toolbox.library import TOOLS
 
@@ -245,7 +245,7 @@ forced.choices[0].message.content
 #
 # ### Exercise 9.3: Write a grammar
 #
-# *Harder, 15 minutes, about 5 lines.*
+# *Hard, 15 minutes, about 5 lines.*
 #
 # Write `choice_grammar(choices)`, which returns a grammar that allows exactly the given strings, in the form
 # `root ::= "yes" | "no"`. The choices come from users and tools, so they may hold quotes, backslashes, line breaks
@@ -338,9 +338,9 @@ print(*resumed.calls, resumed.answer, sep="\n")
 #
 # | It sees | It does |
 # |---|---|
-# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed |
-# | A result has a key named like a parameter of the goal | Fills it in, with no request |
-# | A tool with the same input as the failed goal worked | Takes it as a second source: the goal is met |
+# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet |
+# | A result has a key named like a parameter of the goal, or of one other read | Fills it in, with no request |
+# | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
 # | The goal worked, but only with something other than what the user named | Gives up |
 # | The goal is met, but a word or figure of the question is unused and a tool fits it | Plans one more step |
@@ -497,7 +497,7 @@ if live(source="course"):
     print(planner.run("When does the branch that holds The Glass Orchard close on Sunday?"))
 
 # %% [markdown]
-# **Read the reflector.** `hermes_course/planning/task.py` holds the table above as code. Its reading of words is crude:
-# it knows no synonyms and no Chinese. Find a question that fools it.
+# **Read the reflector.** `task.py` and `choices.py` in `hermes_course/planning` hold the table above as code. Its reading of words is crude:
+# apart from the names of five currencies, it knows no synonyms and no Chinese. Find a question that fools it.
 #
 # Next: [Day 10](day10_teams.ipynb), where agents become each other's tools.

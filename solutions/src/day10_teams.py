@@ -23,7 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 import matplotlib.pyplot as plt
 
 from hermes_course import Agent, connect, scripted, tool
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.models.script import call
 
 client, model = connect(source="course")  # today's experiments are free on the course model

@@ -14,7 +14,7 @@
 import json
 from pathlib import Path
 
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 path = Path("../data/evals/library.jsonl")
 rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
@@ -282,7 +282,7 @@ with tempfile.TemporaryDirectory() as folder:
 #
 # ### Exercise 11.3: A release gate
 #
-# *Harder, 15 minutes, about 10 lines.*
+# *Hard, 15 minutes, about 10 lines.*
 #
 # Write `reasons_not_to_ship(old, new)`. Each argument maps task ids to `{"solved": bool, "seconds": float}`. Return a list of
 # reasons in your own words, empty if the new version may ship. There is a reason for each task that the old version solved and

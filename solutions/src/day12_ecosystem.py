@@ -27,7 +27,7 @@ import tempfile
 from pathlib import Path
 
 from hermes_course import Agent, connect, scripted, tool
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 from hermes_course.ecosystem import installed
 from hermes_course.models.script import call
 from hermes_course.toolbox.weather import get_weather

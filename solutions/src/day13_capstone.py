@@ -39,7 +39,7 @@ from pathlib import Path
 
 from hermes_course import Conversation, ToolError, connect, scripted, tool
 from hermes_course.course.capstone import export, load, new_project, rubric, run_tasks
-from hermes_course.course.exercises import check
+from hermes_course.course import check
 
 course_client, course_model = connect(source="course")  # so that the evals cost nothing
 MINE = new_project("../my-agent")

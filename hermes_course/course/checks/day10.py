@@ -36,7 +36,7 @@ def wraps_an_agent(delegate: Any) -> None:
         given = f"an agent called billing, with the tools {[each.name for each in tools]}, of which only pay writes"
         made = attempt(partial(delegate, worker, "About bills."), given=given, expected="a tool")
         require(isinstance(made, Tool), given=given, got=made, expected="a tool", hint="Return tool(ask, ...).")
-        seen = made.name, made.description, list(made.parameters.get("properties", {}))
+        seen = made.name, made.description, list(made.properties)
         expect(seen, ("billing", "About bills.", ["question"]), given=given, hint="This is what the router sees.")
         expect(made.read_only, read_only, given=given, hint="This is read_only. One write is enough to lose it.")
         result = made.run({"question": "Who am I?"}, "u7")

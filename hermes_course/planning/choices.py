@@ -1,0 +1,106 @@
+"""Which calls could come next? Code narrows them down, and the model is asked only when several are left."""
+
+from typing import Any
+
+from ..tags import Call
+from ..tools import Tool
+from .evidence import Evidence, contents, leaves
+from .plan import literal, takes_formula
+from .words import ID_WORDS, looks_like_id, parts, phrases, stems
+
+MAX_VALUES = 600  # that a grammar lists
+
+
+class Choices:
+    """The values that a call could be given, from what is known at this moment."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.numbers = evidence, sorted(evidence.numbers())
+        said = " ".join(evidence.sources())
+        self.numbers += [f"-{number}" for number in self.numbers if f" -{number}" in said]
+        held = [(key, str(value)) for _, result in evidence.found for key, value in contents(result)]
+        asked = phrases(f"{evidence.question}\n{evidence.earlier}")
+        found = [part for _, text in held if len(text) < 200 for part in (text, *phrases(text))]
+        self.too_many = len(asked + found) > MAX_VALUES or any(len(text) >= 200 for _, text in held)
+        self.texts = list(dict.fromkeys(found + [phrase for phrase in asked if not evidence.accepted(phrase)]))
+        named = [text for key, text in held if is_id(key)]
+        self.ids = list(dict.fromkeys(named + [text for text in found + asked if looks_like_id(text)]))
+
+    def values(self, name: str, schema: dict[str, Any]) -> list[str] | None:
+        """As they are written in a call. None if any value of the right type will do."""
+        if self.too_many or schema.keys() & {"enum", "format", "pattern", "default"}:
+            return None
+        if schema.get("type") in ("integer", "number"):
+            return [number for number in self.numbers if schema["type"] == "number" or "." not in number]
+        if schema.get("type") != "string":
+            return None
+        again = [call.arguments[name] for call, _ in self.evidence.found if isinstance(call.arguments.get(name), str)]
+        return [literal(text) for text in (self.ids if is_id(name) else self.texts) + again]
+
+    def could_call(self, tool: Tool) -> bool:
+        """A tool that needs an id is of no use until there is one, nor a calculator until there are two amounts."""
+        if takes_formula(tool):
+            return len(self.numbers) > 1
+        schemas = {name: tool.properties.get(name, {}) for name in tool.required}
+        if schemas and all("enum" in schema for schema in schemas.values()) and self.evidence.question.isascii():
+            listed = stems(" ".join(str(schema["enum"]) for schema in schemas.values()))
+            return not listed or bool(listed & stems(" ".join(self.evidence.sources())))
+        return all(self.values(name, schema) != [] for name, schema in schemas.items())
+
+
+def is_id(name: str) -> bool:
+    return bool(set(parts(name)[-1:]) & ID_WORDS)
+
+
+def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
+    """`call`, with values from the latest result wherever one key plainly means that parameter."""
+    source, result = evidence.found[-1]
+    given = [str(value).casefold() for _, value in leaves(source.arguments)]
+    # A bare result is named by its tool: member_number gives a number.
+    offered = [(key or parts(source.name)[-1], value) for key, value in contents(result)]
+    offered = [(key, value) for key, value in offered if str(value).casefold() not in given]
+    arguments, guessed = dict(call.arguments), evidence.guessed(call, tool)
+    for name, schema in tool.properties.items():
+        is_open = name in guessed or (name not in arguments and name in tool.required)
+        if not is_open and not (tool.read_only and name in arguments):  # what the user gave for a write stays
+            continue
+        fitting = [(key, value) for key, value in offered if key == name]
+        if not fitting and (is_open or evidence.tried(call)) and (tool.read_only or is_id(name)):
+            fitting = [(k, v) for k, v in offered if _means(k, name, source) and (not is_id(name) or looks_like_id(v))]
+        if len(fitting) == 1 and not _has_rival(fitting[0][0], offered, evidence.question):
+            arguments[name] = [fitting[0][1]] if schema.get("type") == "array" else fitting[0][1]
+    better = Call(call.name, arguments)
+    whole = arguments != call.arguments and arguments.keys() >= set(tool.required)
+    return better if whole and not evidence.tried(better) and not evidence.guessed(better, tool) else None
+
+
+def _means(key: str, name: str, source: Call) -> bool:
+    """`grade` means `pay_grade`. `id` means `employee_id` only if it came from a tool like `get_employee`."""
+    shorter, longer = sorted((set(parts(key)), set(parts(name))), key=len)
+    from_tool = set(parts(key)) <= set(parts(name)) <= {*parts(key), *parts(source.name)}
+    return from_tool or (shorter <= longer and bool(shorter - ID_WORDS - {"name"}))
+
+
+def _has_rival(key: str, offered: list[tuple[str, Any]], question: str) -> bool:
+    """Asked about a manager, `manager_id` may be the one that is wanted, although `id` fits."""
+    asked = stems(question) - stems(" ".join(ID_WORDS))
+    others = [other for other, _ in offered if other != key and is_id(other)]
+    return is_id(key) and not stems(key) & asked and any(stems(other) & asked for other in others)
+
+
+def only_step(evidence: Evidence, options: list[Tool]) -> Call | None:
+    """The call that the latest result fills in whole, if there is just one."""
+    used = {call.name for call, _ in evidence.found}
+    calls = [filled(evidence, Call(t.name, {}), t) for t in options if t.read_only and t.name not in used]
+    found = [call for call in calls if call]
+    return found[0] if len(found) == 1 else None
+
+
+def second_source(evidence: Evidence, call: Call, failed: Tool, options: list[Tool]) -> Call | None:
+    """The same arguments, for a tool that stands in for the one that failed."""
+    for tool in options:
+        fits = set(tool.required) <= call.arguments.keys() <= tool.properties.keys()
+        again = Call(tool.name, call.arguments)
+        if tool.read_only and fits and evidence.stands_in_for(tool, failed) and not evidence.tried(again):
+            return again
+    return None
