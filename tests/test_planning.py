@@ -12,7 +12,7 @@ from hermes_course.loose_json import Unreadable
 from hermes_course.planning.plan import read_plan, spell
 from hermes_course.tags import Call
 from hermes_course.toolbox.calculator import calculator
-from hermes_course.toolbox.library import TOOLS
+from hermes_course.toolbox.library import TOOLS, look_up
 
 SHELF = "Which shelf is Salt Roads on?"
 FIND, LOCATE = 'find_book(title="Salt Roads")', 'locate_copy(book_id="?")'
@@ -272,3 +272,34 @@ def test_any_replies_end_in_a_named_reason_within_the_limit():
         trace, sent = run(SHELF + " Member 7.", *chance.choices(pool, k=9))
         assert trace.stop_reason in ("answered", "gave_up", "max_steps") and len(sent) <= 8
         assert "999" not in trace.answer and "<tool" not in trace.answer and names(trace).count("reserve_book") <= 1
+
+
+def depots():
+    def get_van(plate: str):
+        return look_up({"V-2": {"depot": "North"}}, plate, "van")
+
+    def get_trip(trip_id: str):
+        return look_up({"T-1": {"van": "V-2"}}, trip_id, "trip")
+
+    def get_depot(name: str):
+        return look_up({"North": {"street": "Mill Lane"}}, name, "depot")
+
+    return [reader("get_van", get_van), reader("get_trip", get_trip), reader("get_depot", get_depot, "Its street.")]
+
+
+def test_tools_named_after_things_are_chained_with_no_further_plan():
+    trace, sent = run("The street of the depot for trip T-1?", 'get_depot(name="?")', "Mill Lane.", tools=depots())
+    assert (trace.answer, names(trace), len(sent)) == ("Mill Lane.", ["get_trip", "get_van", "get_depot"], 2)
+
+
+def test_a_read_that_was_tried_too_early_is_tried_again():
+    plans = 'get_van(plate="?")', 'get_depot(name="depot")', 'get_trip(trip_id="T-1")'
+    trace, _ = run("T-1: on which street is its depot?", *plans, "Mill Lane.", tools=depots())
+    assert (trace.answer, trace.calls[-1]["arguments"]) == ("Mill Lane.", {"name": "North"})
+
+
+@pytest.mark.parametrize(("question", "reason"), [("Which van", "answered"), ("How old is the van that", "gave_up")])
+def test_an_answer_found_on_the_way_to_the_wrong_goal_is_given(question, reason):
+    tools = [reader("look", fails("Down.")), depots()[1]]
+    trace, _ = run(f"{question} does trip T-1?", 'look(item="T-1")', "V-2.", tools=tools, max_steps=2)
+    assert trace.stop_reason == reason

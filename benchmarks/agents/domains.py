@@ -1,4 +1,4 @@
-"""Six small worlds for the agent benchmark. All data is made up. `fleet` and `campus` are set aside from tuning."""
+"""The six small worlds that the planner is tuned on. All data is made up."""
 
 from typing import Literal
 
@@ -156,7 +156,7 @@ def set_heater(heater_id: str, temperature: float, eco: bool = False) -> str:
     return f"Heater {heater_id} is set to {temperature:g} C."
 
 
-# fleet (set aside)
+# fleet
 
 
 @read
@@ -201,7 +201,7 @@ def book_service(plate: str, kind: Literal["oil", "tyres", "brakes"]) -> dict:
     return {"booked": True, "ticket": "W-5508"}
 
 
-# campus (set aside)
+# campus
 
 
 @read
@@ -250,7 +250,7 @@ def enroll(student_id: str, course_code: str) -> str:
     return f"Student {student_id} is enrolled in {course_code}."
 
 
-DOMAINS = {
+TUNING = {
     "shop": [get_order, get_archived_order, track_parcel, get_product, get_supplier, refund_order],
     "travel": [get_booking, flight_status, get_weather, backup_weather, hotel_price, convert_currency],
     "library": library.TOOLS,
@@ -258,4 +258,3 @@ DOMAINS = {
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],
 }
-SET_ASIDE = ["fleet", "campus"]

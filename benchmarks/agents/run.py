@@ -9,7 +9,8 @@ import json
 from pathlib import Path
 
 from contestants import CONTESTANTS
-from domains import DOMAINS, SET_ASIDE
+from domains import TUNING
+from set_aside import SET_ASIDE
 
 from hermes_course import connect
 from hermes_course.evals import evaluate, interval, load_tasks
@@ -17,6 +18,7 @@ from hermes_course.files import write_atomic
 from hermes_course.models import catalog, local
 
 HERE = Path(__file__).parent
+DOMAINS = TUNING | SET_ASIDE
 
 
 def kept(name):
@@ -74,4 +76,4 @@ if __name__ == "__main__":
         for domain in arguments.domains:
             run(name, domain)
     table(SET_ASIDE)
-    table([domain for domain in DOMAINS if domain not in SET_ASIDE])
+    table(TUNING)

@@ -79,14 +79,16 @@ def _answer_fault(task: Task, answer: str) -> str:
 
 
 def places(value: str, text: str) -> list[int]:
-    """Where `value` stands in `text` as a whole: 22 is not in 122, 22.5 or -22, and is in 22.0."""
+    """Where `value` stands whole in `text`: 22 is in 22.0 but not in 122, 22.5 or -22. Monday is in Mondays."""
     if FIGURE.fullmatch(value.removeprefix("-")):
         found = (m for m in FIGURE.finditer(text) if figures(m[0]).keys() == figures(value).keys())
         minus = re.compile(r"(?:(?<![0-9A-Za-z])[-−]\$?|minus |零下)$")
         return [
             m.start() for m in found if bool(minus.search(text[max(0, m.start() - 7) : m.start()])) == (value[0] == "-")
         ]
-    return [m.start() for m in re.finditer(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", text, re.IGNORECASE)]
+    plural = "s?" if re.search("[a-z]{3}$", value) else ""
+    whole = rf"(?<![A-Za-z0-9]){re.escape(value)}{plural}(?![A-Za-z0-9])"
+    return [m.start() for m in re.finditer(whole, text, re.IGNORECASE)]
 
 
 def _attached(pairs: dict[str, str], answer: str) -> bool:

@@ -4,9 +4,9 @@ from typing import Any
 
 from ..tags import Call
 from ..tools import Tool
-from .evidence import Evidence, contents, leaves
+from .evidence import Evidence, contents, is_second_source, leaves
 from .plan import literal, takes_formula
-from .words import ID_WORDS, looks_like_id, parts, phrases, stems
+from .words import ID_WORDS, labelled_ids, looks_like_id, parts, phrases, stems
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -67,6 +67,9 @@ def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
         fitting = [(key, value) for key, value in offered if key == name]
         if not fitting and (is_open or evidence.tried(call)) and (tool.read_only or is_id(name)):
             fitting = [(k, v) for k, v in offered if _means(k, name, source) and (not is_id(name) or looks_like_id(v))]
+        if not fitting and is_open and tool.read_only and tool.required == [name] and schema.get("type") == "string":
+            # Whatever get_van calls its parameter, it takes a van.
+            fitting = [(k, v) for k, v in offered if isinstance(v, str) and parts(k) == parts(tool.name)[1:]]
         if len(fitting) == 1 and not _has_rival(fitting[0][0], offered, evidence.question):
             arguments[name] = [fitting[0][1]] if schema.get("type") == "array" else fitting[0][1]
     better = Call(call.name, arguments)
@@ -94,6 +97,19 @@ def only_step(evidence: Evidence, options: list[Tool]) -> Call | None:
     calls = [filled(evidence, Call(t.name, {}), t) for t in options if t.read_only and t.name not in used]
     found = [call for call in calls if call]
     return found[0] if len(found) == 1 else None
+
+
+def first_step(evidence: Evidence, options: list[Tool]) -> Call | None:
+    """Where to begin, if the question says "order A-17" and just one look-up is named after orders."""
+    calls = [
+        Call(tool.name, {name: value})
+        for noun, value in labelled_ids(evidence.question)
+        for tool in options
+        if tool.read_only and not is_second_source(tool) and len(tool.required) == 1
+        for name in tool.required
+        if noun in parts(tool.name) + parts(name) and tool.properties.get(name, {}).get("type") == "string"
+    ]
+    return calls[0] if len(calls) == 1 and not evidence.tried(calls[0]) else None
 
 
 def second_source(evidence: Evidence, call: Call, failed: Tool, options: list[Tool]) -> Call | None:

@@ -14,7 +14,7 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, IDENTIFIER, amounts, numbers_meant, stems
+from .words import CURRENCIES, IDENTIFIER, amounts, numbers_meant, parts, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
@@ -69,6 +69,10 @@ def about(tool: Tool) -> set[str]:
     return stems(f"{tool.name} {tool.description} {choices}")
 
 
+def is_second_source(tool: Tool) -> bool:
+    return bool(_SECOND_SOURCE.search(f"{tool.name} {tool.description}"))
+
+
 @dataclass
 class Evidence:
     question: str
@@ -102,7 +106,7 @@ class Evidence:
             return False
         same_input = other.required == failed.required
         shared = about(other) & about(failed) - stems(str(failed.required))
-        if failed.name in other.description or _SECOND_SOURCE.search(f"{other.name} {other.description}"):
+        if failed.name in other.description or is_second_source(other):
             return bool(same_input or shared)
         hinted = stems(errors[-1]) & stems(other.name) - about(failed) - stems(self.question + str(failed.required))
         return same_input and bool(hinted or len(shared) > 1)
@@ -143,9 +147,22 @@ class Evidence:
             if not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument))
         ]
 
+    def used(self, tools: list[Tool]) -> set[str]:
+        """The tools that have done their part. A read that failed may only have been tried too early."""
+        worked = [tool for tool in tools if any(call.name == tool.name for call, _ in self.found)]
+        failed = [tool for tool in tools if any(call.name == tool.name for call, _ in self.failed)]
+        over = [t for t in failed if not t.read_only or any(self.stands_in_for(other, t) for other in worked)]
+        return {tool.name for tool in worked + over}
+
+    def holds_the_answer(self) -> bool:
+        """Is the question "Which room ...?", and does a result have a room?"""
+        asked = re.search(r"(?i)\b(?:which|what)(?: is the)? ([a-z]+)", self.question)
+        keys = [parts(key) for _, result in self.found for key, _ in contents(result)]
+        return bool(asked and parts(asked[1]) in keys)
+
     def loose_ends(self, wanted: str, tools: list[Tool]) -> list[Tool]:
         """The unused tools that speak of something in the question which no call has touched."""
-        used, said = {call.name for call, _ in self.found + self.failed}, " ".join(self.facts())
+        used, said = self.used(tools), " ".join(self.facts())
         covered = stems(said).union(*(about(tool) for tool in tools if tool.name in used))
         untouched = stems(f"{self.question} {wanted}") - covered
         if not covered & CURRENCIES.keys():  # there is nothing to convert from

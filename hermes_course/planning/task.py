@@ -16,7 +16,7 @@ from ..tools import Tool
 from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
-from .choices import Choices, filled, only_step, second_source
+from .choices import Choices, filled, first_step, only_step, second_source
 from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
 from .plan import Plan, read_plan, signature, spell, takes_numbers
 from .words import stems
@@ -46,6 +46,8 @@ class Task:
         if not plan.calls:
             return (yield from self.ask(prompts.DIRECT, self.evidence.question))
         unmet = yield from self.reach(plan)
+        if unmet and self.found_on_the_way(plan):
+            unmet = []
         if len(unmet) == len(plan.calls):
             raise Stop("gave_up", f"I could not find out: {self.why_not(unmet)}")
         for _ in range(3):
@@ -88,9 +90,12 @@ class Task:
         failed = [call for call in calls if call not in done and evidence.tried(call)]
         if backups := [again for call in failed if (again := second_source(evidence, call, tools[call.name], options))]:
             return backups
-        if len(done) != 1 or len(goals) != 1:
+        if len(goals) != 1 or (evidence.found and len(done) != 1):
             return []
-        step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, options)
+        if done:
+            step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, options)
+        else:
+            step = first_step(evidence, options)
         return [step] if step else []
 
     def usable(self, options: list[Tool]) -> list[Tool]:
@@ -122,6 +127,11 @@ class Task:
         fitting = [tool for tool in self.tools if tool.read_only and stems(plan.wanted) & about(tool)]
         chosen = self.run.tools[plan.calls[0].name]
         return [Call(fitting[0].name, {})] if len(fitting) == 1 and chosen.read_only and chosen not in fitting else []
+
+    def found_on_the_way(self, plan: Plan) -> bool:
+        """The goal may be the wrong tool, and a step towards it may have given the answer."""
+        one_read = len(plan.calls) == 1 and self.run.tools[plan.calls[0].name].read_only
+        return one_read and self.evidence.holds_the_answer() and self.rests_on_the_question(plan)
 
     def rests_on_the_question(self, plan: Plan) -> bool:
         """If "garage" was not found, a reading from the kitchen is no answer."""
@@ -210,7 +220,7 @@ class Task:
                 return f"Done: {'; '.join(self.writes())}."
             if draft and not invented:
                 return draft
-            used = {call.name for call, _ in evidence.found + evidence.failed}
+            used = evidence.used(self.tools)
             unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]
             # With two amounts in hand, what the model did in its head was arithmetic.
             sums = [t for t in self.tools if t.read_only and takes_numbers(t) and len(evidence.numbers()) > 1]

@@ -47,6 +47,11 @@ def looks_like_id(value: object) -> bool:
     return bool(re.fullmatch(r"[!-~]+", text) and re.search(r"[0-9_]|^[A-Z-]{2,}$", text))
 
 
+def labelled_ids(text: str) -> list[tuple[str, str]]:
+    """Each id with the word before it: "Where is order A-17?" gives ("order", "A-17")."""
+    return [(parts(noun)[-1], name) for noun, name in re.findall(rf"\b([A-Za-z]+) #?({IDENTIFIER.pattern})", text)]
+
+
 def amounts(text: str) -> set[Decimal]:
     """The numbers that stand on their own: 86.5, but not the 1042 in A-1042."""
     return set(figures(IDENTIFIER.sub(" ", text)))

@@ -339,13 +339,14 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # | It sees | It does |
 # |---|---|
 # | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet |
-# | A result has a key named like a parameter of the goal, or of one other read | Fills it in, with no request |
+# | Nothing is found yet, the question says "order A-17", and one read is named after orders | Begins there, with no request |
+# | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in, with no request |
 # | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
 # | The goal worked, but only with something other than what the user named | Gives up |
 # | The goal is met, but a word or figure of the question is unused and a tool fits it | Plans one more step |
 # | The draft answer has a figure from nowhere | Plans one more step, or else reports only what it found |
-# | `patience` plans in a row found nothing | Gives up, and says why |
+# | `patience` plans in a row found nothing | Gives up and says why, unless the question is "Which shelf ...?" and a result has a `shelf` |
 #
 # ## What each part adds
 #
