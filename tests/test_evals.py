@@ -27,6 +27,8 @@ def judged(expected, answer, calls=BOOKS):
         ({"answer": 312}, "It has 312.0 pages.", ""),
         ({"answer": 312}, "共312页", ""),
         ({"answer": [["nope", "bk-501"]]}, "BK-501.", ""),
+        ({"answer": "Monday"}, "On Mondays.", ""),
+        ({"answer": "B2"}, "At B2s.", "missing value"),
         ({"answer": 31}, "312 pages.", "missing value"),
         ({"answer": 312}, "-312 pages.", "missing value"),
         ({"answer": 312}, 'It is {"pages": 312}', "dump"),

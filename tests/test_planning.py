@@ -292,6 +292,12 @@ def test_tools_named_after_things_are_chained_with_no_further_plan():
     assert (trace.answer, names(trace), len(sent)) == ("Mill Lane.", ["get_trip", "get_van", "get_depot"], 2)
 
 
+def test_a_result_is_followed_while_the_thing_asked_for_is_missing():
+    for asked, calls in (("phone", 2), ("depot", 1)):
+        trace, _ = run(f"Which {asked} has the depot of V-2?", 'get_van(plate="V-2")', "That.", tools=depots())
+        assert (trace.answer, len(trace.calls)) == ("That.", calls)
+
+
 def test_a_read_that_was_tried_too_early_is_tried_again():
     plans = 'get_van(plate="?")', 'get_depot(name="depot")', 'get_trip(trip_id="T-1")'
     trace, _ = run("T-1: on which street is its depot?", *plans, "Mill Lane.", tools=depots())

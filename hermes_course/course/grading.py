@@ -4,9 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -46,8 +45,13 @@ def grade(folder: Path, *, jobs: int = 2, timeout: float = 60, skip: tuple[Path,
     if not paths:
         raise CourseError(f"{folder} is empty. Put a notebook or a folder in it for each learner.")
     with ThreadPoolExecutor(jobs) as pool:
-        running = pool.map(partial(grade_notebook, timeout=timeout), paths)
-        results = list(tqdm(running, "Grading", len(paths), unit="notebook"))
+        running = [pool.submit(grade_notebook, path, timeout=timeout) for path in paths]
+        try:
+            for _ in tqdm(as_completed(running), "Grading", len(paths), unit="notebook"):
+                pass
+        finally:  # after Ctrl+C, start no more
+            pool.shutdown(cancel_futures=True)
+    results = [each.result() for each in running]
 
     names = [path.relative_to(folder) for path in paths]
     homes = [name.parent.parent if name.parent.name == "notebooks" else name.parent for name in names]

@@ -99,12 +99,12 @@ def only_step(evidence: Evidence, options: list[Tool]) -> Call | None:
     return found[0] if len(found) == 1 else None
 
 
-def first_step(evidence: Evidence, options: list[Tool]) -> Call | None:
+def first_step(evidence: Evidence, tools: list[Tool]) -> Call | None:
     """Where to begin, if the question says "order A-17" and just one look-up is named after orders."""
     calls = [
         Call(tool.name, {name: value})
         for noun, value in labelled_ids(evidence.question)
-        for tool in options
+        for tool in tools
         if tool.read_only and not is_second_source(tool) and len(tool.required) == 1
         for name in tool.required
         if noun in parts(tool.name) + parts(name) and tool.properties.get(name, {}).get("type") == "string"

@@ -14,7 +14,7 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, IDENTIFIER, amounts, numbers_meant, parts, stems
+from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, numbers_meant, parts, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
@@ -156,9 +156,10 @@ class Evidence:
 
     def holds_the_answer(self) -> bool:
         """Is the question "Which room ...?", and does a result have a room?"""
-        asked = re.search(r"(?i)\b(?:which|what)(?: is the)? ([a-z]+)", self.question)
-        keys = [parts(key) for _, result in self.found for key, _ in contents(result)]
-        return bool(asked and parts(asked[1]) in keys)
+        return parts(asked_for(self.question) or "?") in self.keys()
+
+    def keys(self) -> list[list[str]]:
+        return [parts(key) for _, result in self.found for key, _ in contents(result) if key]
 
     def loose_ends(self, wanted: str, tools: list[Tool]) -> list[Tool]:
         """The unused tools that speak of something in the question which no call has touched."""
@@ -171,6 +172,10 @@ class Evidence:
             untouched |= stems("currency exchange")
         unused = [tool for tool in tools if tool.name not in used]
         spoken_of = [t for t in unused if untouched & (about(t) if t.read_only else stems(t.name.split("_")[0]))]
+        if not spoken_of and untouched & stems(asked_for(self.question)):
+            # No tool speaks of a street, but the question and a result have a depot, and there is a get_depot.
+            leads = [key for key in self.keys() if stems(" ".join(key)) & stems(self.question)]
+            spoken_of = [t for t in unused if t.read_only and parts(t.name)[1:] in leads]
         spare_figure = any(
             not numbers_meant(n) & set(figures(said))
             for n in re.findall(r"[0-9][0-9.,]*%?", IDENTIFIER.sub(" ", self.question))

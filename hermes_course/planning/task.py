@@ -95,7 +95,7 @@ class Task:
         if done:
             step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, options)
         else:
-            step = first_step(evidence, options)
+            step = first_step(evidence, self.tools)
         return [step] if step else []
 
     def usable(self, options: list[Tool]) -> list[Tool]:

@@ -52,6 +52,12 @@ def labelled_ids(text: str) -> list[tuple[str, str]]:
     return [(parts(noun)[-1], name) for noun, name in re.findall(rf"\b([A-Za-z]+) #?({IDENTIFIER.pattern})", text)]
 
 
+def asked_for(question: str) -> str:
+    """The "shelf" of "Which shelf is it on?", or nothing."""
+    found = re.search(r"(?i)\b(?:which|what)(?: is the)? ([a-z]+)", question)
+    return found[1] if found else ""
+
+
 def amounts(text: str) -> set[Decimal]:
     """The numbers that stand on their own: 86.5, but not the 1042 in A-1042."""
     return set(figures(IDENTIFIER.sub(" ", text)))
