@@ -292,6 +292,27 @@ def test_tools_named_after_things_are_chained_with_no_further_plan():
     assert (trace.answer, names(trace), len(sent)) == ("Mill Lane.", ["get_trip", "get_van", "get_depot"], 2)
 
 
+def test_a_goal_that_failed_is_filled_in_from_a_later_result():
+    trace, sent = run("V-2's street?", 'get_depot(name="V-2")', 'get_van(plate="V-2")', "Mill Lane.", tools=depots())
+    assert (trace.calls[-1]["arguments"], len(sent)) == ({"name": "North"}, 3)
+
+
+def test_after_a_failure_the_grammar_offers_the_name_that_nobody_tried():
+    _, sent = run("How old is the copy of Salt Roads?", 'find_book(title="old")', 400)
+    assert "Salt Roads" in sent[1]["grammar"] and "copy\\" not in sent[1]["grammar"]
+
+
+@pytest.mark.parametrize(("asked", "day"), [("on Sundays", "sunday"), ("on Saturday or Sunday", None), ("", None)])
+def test_an_option_that_the_question_names_is_not_left_to_its_default(asked, day):
+    trace, _ = run(f"When does Hilltop close {asked}?", 'opening_hours(branch="Hilltop")', "Late.")
+    assert trace.calls[0]["arguments"].get("day") == day
+
+
+def test_without_a_grammar_a_tool_that_cannot_run_is_left_off_the_list():
+    _, sent = run(SHELF, LOCATE, FIND, "On F14.", constrained=False)
+    assert ["locate_copy(book_id: str)" in request["messages"][-1]["content"] for request in sent[:2]] == [True, False]
+
+
 def test_a_result_is_followed_while_the_thing_asked_for_is_missing():
     for asked, calls in (("phone", 2), ("depot", 1)):
         trace, _ = run(f"Which {asked} has the depot of V-2?", 'get_van(plate="V-2")', "That.", tools=depots())

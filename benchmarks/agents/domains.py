@@ -1,6 +1,8 @@
-"""The six small worlds that the planner is tuned on. All data is made up."""
+"""Small worlds that the planner is tuned on. All data is made up."""
 
 from typing import Literal
+
+from more_domains import MORE
 
 from hermes_course import ToolError, tool
 from hermes_course.toolbox import library
@@ -257,4 +259,4 @@ TUNING = {
     "home": [room_devices, read_sensor, last_logged_reading, energy_used, set_heater, calculator],
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],
-}
+} | MORE

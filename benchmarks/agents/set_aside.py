@@ -1,4 +1,4 @@
-"""Two made-up worlds for the agent benchmark that are kept out of tuning."""
+"""Two small made-up worlds that are kept out of tuning."""
 
 from typing import Literal
 
@@ -8,139 +8,134 @@ from hermes_course.toolbox.library import look_up
 read = tool(read_only=True)
 
 
-# clinic
+# harbour
 
-PETS = {
-    "Biscuit": {"pet_id": "P-204", "species": "dog", "weight_kg": 18.4},
-    "Pebble": {"pet_id": "P-377", "species": "cat", "weight_kg": 4.6},
-    "Waffles": {"pet_id": "P-519", "species": "dog", "weight_kg": 27.5},
-    "Turnip": {"pet_id": "P-682", "species": "rabbit", "weight_kg": 2.3},
+CONTAINERS = {
+    "CN-4471": {"cargo": "coffee beans", "weight_tonnes": 18.4, "vessel": "Silver Tern"},
+    "CN-5820": {"cargo": "floor tiles", "weight_tonnes": 26.7, "vessel": "Amber Dawn"},
+    "CN-6093": {"cargo": "bicycles", "weight_tonnes": 9.2, "vessel": "Polar Reed"},
 }
-VISITS = {
-    "P-204": {"diagnosis": "arthritis", "medicine": "Flexorin", "bill_eur": 142.5},
-    "P-377": {"diagnosis": "ear infection", "medicine": "Otavex", "bill_eur": 78},
-    "P-519": {"diagnosis": "dermatitis", "medicine": "Dermalux", "bill_eur": 116},
-    "P-682": {"diagnosis": "conjunctivitis", "medicine": "Ocurel", "bill_eur": 53},
+VESSELS = {
+    "Silver Tern": {"berth_id": "Q4", "length_m": 212, "next_port": "Valencia"},
+    "Amber Dawn": {"berth_id": "Q7", "length_m": 168, "next_port": "Gdansk"},
+    "Polar Reed": {"berth_id": "Q2", "length_m": 143, "next_port": "Bergen"},
 }
-MEDICINES = {
-    "Flexorin": {"mg_per_kg": 2.5, "packs_in_stock": 41, "cabinet": "M7"},
-    "Otavex": {"mg_per_kg": 1.5, "packs_in_stock": 26, "cabinet": "R12"},
-    "Dermalux": {"mg_per_kg": 3, "packs_in_stock": 73, "cabinet": "T5"},
-    "Ocurel": {"mg_per_kg": 4, "packs_in_stock": 19, "cabinet": "W8"},
+BERTHS = {
+    "Q2": {"terminal": "Saltmarsh", "depth_m": 11.5, "cranes": 3},
+    "Q4": {"terminal": "Ironside", "depth_m": 15.8, "cranes": 6},
+    "Q7": {"terminal": "Millpoint", "depth_m": 13.6, "cranes": 5},
 }
 
 
 @read
-def find_pet(name: str) -> dict:
-    """Find a pet's id, species and weight by its name."""
-    if name.strip().casefold() == "noodle":
-        raise ToolError("This pet is registered at the partner clinic.")
-    return look_up(PETS, name, "pet")
+def get_container(container_id: str) -> dict:
+    """Get a container's cargo, weight and vessel."""
+    if container_id.strip().upper() == "CN-7315":
+        raise ToolError("The yard record for this container is locked.")
+    return look_up(CONTAINERS, container_id, "container")
 
 
 @read
-def search_partner_clinic(name: str) -> dict:
-    """Search the partner clinic's records, for pets that are not registered here."""
-    return look_up({"Noodle": {"species": "ferret", "weight_kg": 1.35}}, name, "partner clinic pet")
+def customs_declaration(container_id: str) -> dict:
+    """Get the cargo and weight declared to customs. Useful when the yard record cannot be read."""
+    rows = {**CONTAINERS, "CN-7315": {"cargo": "copper wire", "weight_tonnes": 22.9}}
+    row = look_up(rows, container_id, "declaration for container")
+    return {"cargo": row["cargo"], "weight_tonnes": row["weight_tonnes"]}
 
 
 @read
-def last_visit(pet_id: str) -> dict:
-    """Get the diagnosis, prescribed medicine and bill of a pet's latest visit."""
-    return look_up(VISITS, pet_id, "pet id")
+def get_vessel(name: str) -> dict:
+    """Get a vessel's berth, length and next port."""
+    return look_up(VESSELS, name, "vessel")
 
 
 @read
-def get_medicine(name: str) -> dict:
-    """Get a medicine's dose rate, stock and storage cabinet."""
-    return look_up(MEDICINES, name, "medicine")
+def get_berth(berth_id: str) -> dict:
+    """Get a berth's terminal, water depth and number of cranes."""
+    return look_up(BERTHS, berth_id, "berth")
 
 
 @read
-def daily_dose(medicine: str, weight_kg: float) -> dict:
-    """Work out the daily dose of a medicine for an animal of a given weight."""
-    if weight_kg <= 0:
-        raise ToolError("The weight must be above zero.")
-    return {"dose_mg": round(look_up(MEDICINES, medicine, "medicine")["mg_per_kg"] * weight_kg, 2)}
+def storage_quote(weight_tonnes: float, days: int, refrigerated: bool = False) -> dict:
+    """Get the price of storing cargo in the yard, in euros."""
+    if weight_tonnes <= 0 or days < 1:
+        raise ToolError("The weight and the number of days must be above zero.")
+    return {"total_eur": round(weight_tonnes * days * (5.5 if refrigerated else 3.25), 2)}
 
 
 @tool
-def book_appointment(pet_id: str, service: Literal["checkup", "vaccination", "dental"], urgent: bool = False) -> str:
-    """Book the next free appointment for a pet."""
-    look_up(VISITS, pet_id, "pet id")
-    return f"Booked a {service} appointment for {pet_id} {'today' if urgent else 'on Thursday'}."
+def book_tugs(berth_id: str, count: int = 1) -> str:
+    """Book tugboats to come to a berth."""
+    look_up(BERTHS, berth_id, "berth")
+    if count < 1:
+        raise ToolError("Book at least one tug.")
+    return f"Booked {count} tug(s) for berth {berth_id}."
 
 
-# farm
+# museum
 
-FIELDS = {
-    "Long Meadow": {"crop": "barley", "hectares": 14.5, "sensor_id": "SN-31"},
-    "Mill Acre": {"crop": "wheat", "hectares": 22, "sensor_id": "SN-47"},
-    "Stony Ridge": {"crop": "oats", "hectares": 8.2, "sensor_id": "SN-58"},
-    "Willow Bend": {"crop": "maize", "hectares": 17, "sensor_id": "SN-64"},
+EXHIBITS = {
+    "EX-204": {"title": "Bronze Astrolabe", "material": "bronze", "year": 1584, "gallery_id": "G3"},
+    "EX-317": {"title": "Heron Vase", "material": "porcelain", "year": 1726, "gallery_id": "G8"},
+    "EX-452": {"title": "Orchard Tapestry", "material": "wool", "year": 1653, "gallery_id": "G5"},
 }
-CROPS = {
-    "barley|大麦": {"harvest_month": "July", "price_eur_per_tonne": 185, "silo_id": "SL-2"},
-    "wheat|小麦": {"harvest_month": "August", "price_eur_per_tonne": 228, "silo_id": "SL-5"},
-    "oats|oat|燕麦": {"harvest_month": "September", "price_eur_per_tonne": 167, "silo_id": "SL-7"},
-    "maize|corn|玉米": {"harvest_month": "October", "price_eur_per_tonne": 203, "silo_id": "SL-9"},
+GALLERIES = {
+    "G3": {"name": "Compass Room", "capacity": 45, "sensor_id": "SN-61"},
+    "G5": {"name": "Loom Hall", "capacity": 120, "sensor_id": "SN-74"},
+    "G8": {"name": "Lantern Court", "capacity": 85, "sensor_id": "SN-29"},
+}
+SENSORS = {
+    "SN-61": {"temperature_c": 19.5, "humidity_percent": 42},
+    "SN-74": {"temperature_c": 17.8, "humidity_percent": 53},
+    "SN-29": {"temperature_c": 21.3, "humidity_percent": 47},
 }
 
 
 @read
-def get_field(name: str) -> dict:
-    """Get a field's crop, area and soil sensor id."""
-    return look_up(FIELDS, name, "field")
+def get_exhibit(exhibit: str) -> dict:
+    """Get an exhibit's material, year and gallery, by its id or title."""
+    return look_up({f"{key}|{row['title']}": row for key, row in EXHIBITS.items()}, exhibit, "exhibit")
 
 
 @read
-def read_sensor(sensor_id: str, depth: Literal["shallow", "deep"] = "shallow") -> dict:
-    """Read the soil moisture and temperature from a sensor."""
-    if sensor_id.strip().upper() == "SN-86":
+def get_gallery(gallery_id: str) -> dict:
+    """Get a gallery's name, visitor capacity and climate sensor id."""
+    return look_up(GALLERIES, gallery_id, "gallery")
+
+
+@read
+def read_sensor(sensor_id: str) -> dict:
+    """Read the temperature and humidity from a climate sensor."""
+    if sensor_id.strip().upper() == "SN-88":
         raise ToolError("The sensor is offline.")
-    rows = {
-        "SN-31": {"shallow": (24, 16), "deep": (33, 11)},
-        "SN-47": {"shallow": (29, 15), "deep": (38, 12)},
-        "SN-58": {"shallow": (13, 19), "deep": (21, 14)},
-        "SN-64": {"shallow": (36, 18), "deep": (44, 10)},
-    }
-    return dict(zip(("moisture_percent", "temperature_c"), look_up(rows, sensor_id, "sensor")[depth], strict=True))
+    return look_up(SENSORS, sensor_id, "sensor")
 
 
 @read
-def satellite_estimate(sensor_id: str) -> dict:
-    """Estimate the soil moisture around a sensor from satellite images, when it cannot be read."""
-    return {"moisture_percent": look_up({"SN-86": 27}, sensor_id, "satellite estimate for sensor")}
+def last_logged_reading(sensor_id: str) -> dict:
+    """Get a sensor's latest entry in the climate log, for when it cannot be read live."""
+    return look_up({**SENSORS, "SN-88": {"temperature_c": 16.4, "humidity_percent": 58}}, sensor_id, "sensor")
 
 
 @read
-def get_crop(name: str) -> dict:
-    """Get a crop's harvest month, price and the silo that stores it."""
-    return look_up(CROPS, name, "crop")
-
-
-@read
-def silo_status(silo_id: str) -> dict:
-    """Get how many tonnes a silo holds and where it stands."""
-    rows = {
-        "SL-2": (96, "Brook Yard"),
-        "SL-5": (310, "Quarry Lane"),
-        "SL-7": (74, "Orchard Gate"),
-        "SL-9": (152, "Ferry Road"),
-    }
-    return dict(zip(("stored_tonnes", "location"), look_up(rows, silo_id, "silo"), strict=True))
+def tour_price(
+    visitors: int, ticket: Literal["adult", "student", "child"] = "adult", audio_guide: bool = False
+) -> dict:
+    """Get the price of a group tour, in euros."""
+    if visitors < 1:
+        raise ToolError("A tour needs at least one visitor.")
+    each = look_up({"adult": 16.5, "student": 11, "child": 7}, ticket, "ticket") + (3.5 if audio_guide else 0)
+    return {"total_eur": visitors * each}
 
 
 @tool
-def order_seed(crop: str, hectares: float, organic: bool = False) -> str:
-    """Order enough seed of a crop to sow an area."""
-    look_up(CROPS, crop, "crop")
-    if hectares <= 0:
-        raise ToolError("The area must be above zero.")
-    return f"Ordered {'organic' if organic else 'standard'} {crop} seed for {hectares:g} hectares."
+def schedule_cleaning(gallery_id: str, shift: Literal["morning", "evening"]) -> str:
+    """Schedule the cleaning of a gallery."""
+    look_up(GALLERIES, gallery_id, "gallery")
+    return f"Scheduled the cleaning of gallery {gallery_id} for the {shift} shift."
 
 
 SET_ASIDE = {
-    "clinic": [find_pet, search_partner_clinic, last_visit, get_medicine, daily_dose, book_appointment],
-    "farm": [get_field, read_sensor, satellite_estimate, get_crop, silo_status, order_seed],
+    "harbour": [get_container, customs_declaration, get_vessel, get_berth, storage_quote, book_tugs],
+    "museum": [get_exhibit, get_gallery, read_sensor, last_logged_reading, tour_price, schedule_cleaning],
 }

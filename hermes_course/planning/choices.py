@@ -1,12 +1,13 @@
 """Which calls could come next? Code narrows them down, and the model is asked only when several are left."""
 
+import re
 from typing import Any
 
 from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
 from .plan import literal, takes_formula
-from .words import ID_WORDS, labelled_ids, looks_like_id, parts, phrases, stems
+from .words import ID_WORDS, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -23,11 +24,14 @@ class Choices:
         found = [part for _, text in held if len(text) < 200 for part in (text, *phrases(text))]
         self.too_many = len(asked + found) > MAX_VALUES or any(len(text) >= 200 for _, text in held)
         self.texts = list(dict.fromkeys(found + [phrase for phrase in asked if not evidence.accepted(phrase)]))
+        if any(evidence.misses_the_name(call) for call, _ in evidence.failed) and not found:
+            self.texts = proper_names(evidence.question)
         named = [text for key, text in held if is_id(key)]
         self.ids = list(dict.fromkeys(named + [text for text in found + asked if looks_like_id(text)]))
 
-    def values(self, name: str, schema: dict[str, Any]) -> list[str] | None:
+    def values(self, tool: Tool, name: str) -> list[str] | None:
         """As they are written in a call. None if any value of the right type will do."""
+        schema = tool.properties.get(name, {})
         if self.too_many or schema.keys() & {"enum", "format", "pattern", "default"}:
             return None
         if schema.get("type") in ("integer", "number"):
@@ -35,7 +39,8 @@ class Choices:
         if schema.get("type") != "string":
             return None
         again = [call.arguments[name] for call, _ in self.evidence.found if isinstance(call.arguments.get(name), str)]
-        return [literal(text) for text in (self.ids if is_id(name) else self.texts) + again]
+        texts = (self.ids if is_id(name) else self.texts) + again
+        return [literal(text) for text in texts if not self.evidence.tried(Call(tool.name, {name: text}))]
 
     def could_call(self, tool: Tool) -> bool:
         """A tool that needs an id is of no use until there is one, nor a calculator until there are two amounts."""
@@ -45,11 +50,26 @@ class Choices:
         if schemas and all("enum" in schema for schema in schemas.values()) and self.evidence.question.isascii():
             listed = stems(" ".join(str(schema["enum"]) for schema in schemas.values()))
             return not listed or bool(listed & stems(" ".join(self.evidence.sources())))
-        return all(self.values(name, schema) != [] for name, schema in schemas.items())
+        return all(self.values(tool, name) != [] for name in schemas)
 
 
 def is_id(name: str) -> bool:
     return bool(set(parts(name)[-1:]) & ID_WORDS)
+
+
+def with_options(question: str, call: Call, tool: Tool) -> Call:
+    """Asked for the deep reading, the model may leave out depth="deep", and the default gives a wrong answer."""
+    named = [
+        (name, value)
+        for name, schema in tool.properties.items()
+        for choice in schema.get("anyOf", [schema])
+        for value in choice.get("enum", [])
+        if len(str(value)) > 2 and re.search(rf"(?i)\b{re.escape(str(value))}s?\b", question)
+    ]
+    names, values = [name for name, _ in named], [value for _, value in named]
+    plain = {name: value for name, value in named if names.count(name) == values.count(value) == 1}
+    left_out = {name: value for name, value in plain.items() if name not in call.arguments}
+    return Call(call.name, call.arguments | left_out) if tool.read_only else call
 
 
 def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
@@ -65,14 +85,15 @@ def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
         if not is_open and not (tool.read_only and name in arguments):  # what the user gave for a write stays
             continue
         fitting = [(key, value) for key, value in offered if key == name]
-        if not fitting and (is_open or evidence.tried(call)) and (tool.read_only or is_id(name)):
+        is_open = is_open or evidence.tried(call)
+        if not fitting and is_open and (tool.read_only or is_id(name)):
             fitting = [(k, v) for k, v in offered if _means(k, name, source) and (not is_id(name) or looks_like_id(v))]
         if not fitting and is_open and tool.read_only and tool.required == [name] and schema.get("type") == "string":
             # Whatever get_van calls its parameter, it takes a van.
             fitting = [(k, v) for k, v in offered if isinstance(v, str) and parts(k) == parts(tool.name)[1:]]
         if len(fitting) == 1 and not _has_rival(fitting[0][0], offered, evidence.question):
             arguments[name] = [fitting[0][1]] if schema.get("type") == "array" else fitting[0][1]
-    better = Call(call.name, arguments)
+    better = with_options(evidence.question, Call(call.name, arguments), tool)
     whole = arguments != call.arguments and arguments.keys() >= set(tool.required)
     return better if whole and not evidence.tried(better) and not evidence.guessed(better, tool) else None
 
@@ -102,7 +123,7 @@ def only_step(evidence: Evidence, options: list[Tool]) -> Call | None:
 def first_step(evidence: Evidence, tools: list[Tool]) -> Call | None:
     """Where to begin, if the question says "order A-17" and just one look-up is named after orders."""
     calls = [
-        Call(tool.name, {name: value})
+        with_options(evidence.question, Call(tool.name, {name: value}), tool)
         for noun, value in labelled_ids(evidence.question)
         for tool in tools
         if tool.read_only and not is_second_source(tool) and len(tool.required) == 1

@@ -14,7 +14,7 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, numbers_meant, parts, stems
+from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, numbers_meant, parts, proper_names, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
@@ -98,6 +98,11 @@ class Evidence:
         text = str(value).casefold()
         used = [str(item).casefold() for call, _ in self.found for _, item in leaves(call.arguments)]
         return any(item and (item in text or text in item) for item in used)
+
+    def misses_the_name(self, call: Call) -> bool:
+        """Did the call take some other words of a question that names something? Then its tool may still be right."""
+        names = proper_names(self.question)
+        return bool(names) and not self.found and not any(name.casefold() in spell(call).casefold() for name in names)
 
     def stands_in_for(self, other: Tool, failed: Tool) -> bool:
         """Is `other` a second source of the same thing, rather than a step towards it or something else altogether?"""

@@ -43,7 +43,7 @@ def for_plan(tools: Iterable[Tool], choices: Choices | None = None) -> str:
         if takes_formula(tool) and schema.get("type") == "string" and choices.numbers:
             rules["term"] = f'"("? {one_of(choices.numbers)} ")"?'
             return '(["] term (" "? [-+*/] " "? term){1,8} ["])'
-        known = choices.values(name, schema)
+        known = choices.values(tool, name)
         return lists.setdefault(one_of(known), f"known{len(lists)}") if known else value_of(schema)
 
     rules["call"] = " | ".join(_call(tool, value) for tool in tools)

@@ -16,7 +16,7 @@ from ..tools import Tool
 from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
-from .choices import Choices, filled, first_step, only_step, second_source
+from .choices import Choices, filled, first_step, only_step, second_source, with_options
 from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
 from .plan import Plan, read_plan, signature, spell, takes_numbers
 from .words import stems
@@ -39,6 +39,10 @@ class Task:
         self.evidence = Evidence(asked["content"], earlier, room=window // 8)
         self.requests_left = agent.max_steps
         self.setbacks: list[str] = []  # what went wrong since the latest result, for the next plan
+
+    @property
+    def constrained(self) -> bool:
+        return self.agent.constrained and not self.agent.grammar_refused
 
     def solve(self) -> Doing[str]:
         yield from self.enter("init")
@@ -72,7 +76,8 @@ class Task:
                 goals = self.better_goals(plan) or goals
             goal = self.run.tools[goals[0].name]
             misses = 0 if done else misses + 1
-            failed = set() if done else failed | {call.name for call in calls if evidence.tried(call)}
+            refused = {call.name for call in calls if evidence.tried(call) and not evidence.misses_the_name(call)}
+            failed = set() if done else failed | refused
             spent = failed | {call.name for call in calls} | {c.name for c, _ in evidence.found if c.name != goal.name}
             options = [tool for tool in self.tools if (tool.read_only or tool is goal) and tool.name not in spent]
             if misses >= self.agent.patience:
@@ -154,11 +159,14 @@ class Task:
         """The first plan may leave a value open, or use no tool. A later one must work with what is known."""
         yield from self.enter("planning")
         evidence = self.evidence
-        lines = ["Functions:", *map(signature, self.tools), "", f"Question: {evidence.question}"]
+        # An unchanging list stays in the server's cache, but only a grammar can keep the model off the rest of it.
+        listed = self.tools if self.constrained else options
+        lines = ["Functions:", *map(signature, listed), "", f"Question: {evidence.question}"]
         request = "\n".join(lines + evidence.facts() + self.setbacks)
         rule = grammar.for_plan(options, None if first else Choices(evidence))
         read = partial(read_plan, tools=[tool for tool in self.tools if tool.read_only or tool in options])
-        return (yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", [])))
+        plan = yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", []))
+        return Plan(plan.wanted, [with_options(evidence.question, c, self.run.tools[c.name]) for c in plan.calls])
 
     # The executor
 
@@ -244,7 +252,7 @@ class Task:
         while tries < 2:
             if not self.requests_left:
                 raise Stop("max_steps", "I could not find out within max_steps requests.")
-            constrained = rule and agent.constrained and not agent.grammar_refused
+            constrained = rule and self.constrained
             try:
                 reply = yield from agent.chat.ask(
                     trace, {"messages": messages} | ({"grammar": rule} if constrained else {})

@@ -52,6 +52,11 @@ def labelled_ids(text: str) -> list[tuple[str, str]]:
     return [(parts(noun)[-1], name) for noun, name in re.findall(rf"\b([A-Za-z]+) #?({IDENTIFIER.pattern})", text)]
 
 
+def proper_names(text: str) -> list[str]:
+    """Runs of capitalised words that do not open a sentence, and ids."""
+    return re.findall(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*", text)
+
+
 def asked_for(question: str) -> str:
     """The "shelf" of "Which shelf is it on?", or nothing."""
     found = re.search(r"(?i)\b(?:which|what)(?: is the)? ([a-z]+)", question)

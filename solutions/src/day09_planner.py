@@ -16,8 +16,7 @@ from hermes_course.course import check
 from hermes_course.planning.plan import signature
 from hermes_course.toolbox.library import TOOLS
 
-listing = "\n".join(signature(tool) for tool in TOOLS)
-print(listing)
+print(*map(signature, TOOLS), sep="\n")
 
 # %% [markdown]
 # You need two: `locate_copy` knows the shelf, but it takes an id that only `find_book` can give you. That is a
@@ -68,8 +67,8 @@ for asked, planned in PLAN.examples[:4]:
 
 
 # %%
-def plan(question, lines=(), **extra):
-    request = "\n".join(["Functions:", listing, "", f"Question: {question}", *lines])
+def plan(question, tools=TOOLS, lines=(), **extra):
+    request = "\n".join(["Functions:", *map(signature, tools), "", f"Question: {question}", *lines])
     reply = client.chat.completions.create(model=model, messages=PLAN.messages(request), extra_body=extra, **options)
     return reply.choices[0].message.content
 
@@ -137,8 +136,15 @@ check("9.1", without_grounds)
 
 # %%
 setback = f"{goal_call.name} needs a book_id."
-step = plan(question, [setback])
-step
+plan(question, lines=[setback])
+
+# %% [markdown]
+# The course model sends the same plan again, just as it did in the free loop. Telling it is not enough, so take the choice
+# away: list only the tools that are worth a try. That leaves out the goal, and anything that changes something.
+
+# %%
+others = [tool for tool in TOOLS if tool.read_only and tool.name != goal_call.name]
+plan(question, others, [setback])
 
 # %% [markdown]
 # That one can run. Its result has a key with the same name as the goal's parameter, so code can fill in the goal
@@ -209,7 +215,7 @@ check("9.2", reflect)
 
 # %%
 chinese = "《长河》在哪个书架上？"
-plan(chinese, [setback])
+plan(chinese, others, [setback])
 
 # %% [markdown]
 # The course model picks the right tool and then writes `"?"` again. That plan cannot run, and asking once more would bring
@@ -225,7 +231,7 @@ root ::= "The book_id comes from " tool "(title=\"" phrase "\")"
 tool ::= "find_book" | "search_ebooks"
 phrase ::= "长河" | "书架" | "哪个"
 """
-plan(chinese, [setback], grammar=grammar)
+plan(chinese, others, [setback], grammar=grammar)
 
 # %% [markdown]
 # The model still chooses, but only among calls that could work. The package builds such a grammar for every plan: the
@@ -338,9 +344,10 @@ print(*resumed.calls, resumed.answer, sep="\n")
 #
 # | It sees | It does |
 # |---|---|
-# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet |
+# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet. If the call passed over a capitalised name in the question, that name is tried next |
 # | Nothing is found yet, the question says "order A-17", and one read is named after orders | Begins there, with no request |
 # | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in, with no request |
+# | A read leaves out an option that the question names, such as `day="sunday"` | Adds it |
 # | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
 # | The goal worked, but only with something other than what the user named | Gives up |
