@@ -381,15 +381,11 @@ for report in reports:
 
 # %% [markdown]
 # With the course model, planning again matters most: with one plan only, no chain can be finished. The grammar adds the
-# questions on which the model would not commit to a value. The whole planner makes about as many requests as the free loop,
-# and spends them on something other than repeats.
+# Chinese question, on which the model would not commit to a value, and saves the requests that went on plans that could
+# not run. The whole planner makes fewer requests than the free loop, because none of them is a repeat.
 #
-# It still fails `no-tool`, "Who wrote Hamlet?". Beside tools about books, that looks like a question for the catalogue, and
-# when the catalogue has no Hamlet the planner gives up. It could fall back on the model's memory, but then it would also
-# describe The Tin Garden. Saying "I could not find out" is the cheaper mistake.
-#
-# Eight questions make wide error bars, and the planner was developed on these tools. `docs/benchmarks.md` in the
-# course's repository has the figures for tools that were set aside until it was finished.
+# Do not believe eight out of eight. Eight questions make wide error bars, and the planner was developed on these very tools.
+# `docs/benchmarks.md` in the course's repository has the lower figures for tools that it had never met.
 #
 # ## Take it with you
 #

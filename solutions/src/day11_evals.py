@@ -407,7 +407,7 @@ if live(source="course"):
     print(evaluate(planner, [mine]).outcomes)
 
 # %% [markdown]
-# **Compare with frameworks.** `benchmarks/agents` in the course's repository runs this scorer on 60 tasks, with pydantic-ai and
-# LangChain on the same model.
+# **Compare with frameworks.** `benchmarks/agents` in the course's repository uses this scorer to compare the planner with
+# pydantic-ai and LangChain on the same model.
 #
 # Next: [Day 12](day12_ecosystem.ipynb), where your tools meet other people's agents.
