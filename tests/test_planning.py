@@ -308,6 +308,19 @@ def test_an_option_that_the_question_names_is_not_left_to_its_default(asked, day
     assert trace.calls[0]["arguments"].get("day") == day
 
 
+@pytest.mark.parametrize(
+    ("asked", "bought"), [("3 tickets", (3, 1)), ("tickets for 2 days", (1, 2)), ("tickets at 5 pm", (1, 1))]
+)
+def test_a_write_gets_the_count_that_the_question_gives(asked, bought):
+    made = []
+
+    def buy_tickets(show: str, count: int = 1, days: int = 1):
+        made.append((count, days))
+
+    run(f"Buy {asked} for S-1.", 'buy_tickets(show="S-1")', "yes", "Bought.", tools=[buy_tickets])
+    assert made == [bought]
+
+
 def test_without_a_grammar_a_tool_that_cannot_run_is_left_off_the_list():
     _, sent = run(SHELF, LOCATE, FIND, "On F14.", constrained=False)
     assert ["locate_copy(book_id: str)" in request["messages"][-1]["content"] for request in sent[:2]] == [True, False]

@@ -7,7 +7,7 @@ from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
 from .plan import literal, takes_formula
-from .words import ID_WORDS, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
+from .words import COUNT_WORDS, ID_WORDS, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -58,7 +58,7 @@ def is_id(name: str) -> bool:
 
 
 def with_options(question: str, call: Call, tool: Tool) -> Call:
-    """Asked for the deep reading, the model may leave out depth="deep", and the default gives a wrong answer."""
+    """The model may leave out depth="deep" or count=3 although the question says so. The default would be wrong."""
     named = [
         (name, value)
         for name, schema in tool.properties.items()
@@ -66,10 +66,20 @@ def with_options(question: str, call: Call, tool: Tool) -> Call:
         for value in choice.get("enum", [])
         if len(str(value)) > 2 and re.search(rf"(?i)\b{re.escape(str(value))}s?\b", question)
     ]
+    given = [value for _, value in leaves(call.arguments)]
+    named += [  # "3 tugs" is for a parameter called tugs, or for the number that book_tugs takes
+        (name, int(count))
+        for count, noun in re.findall(r"(?<!\S)([0-9]{1,9}) ([A-Za-z]+)", question)
+        for name, schema in tool.properties.items()
+        if any(choice.get("type") in ("integer", "number") for choice in schema.get("anyOf", [schema]))
+        and name not in tool.required
+        and int(count) not in given
+        and parts(noun)[-1] in parts(name) + (parts(tool.name)[1:] if set(parts(name)) & COUNT_WORDS else [])
+    ]
     names, values = [name for name, _ in named], [value for _, value in named]
     plain = {name: value for name, value in named if names.count(name) == values.count(value) == 1}
     left_out = {name: value for name, value in plain.items() if name not in call.arguments}
-    return Call(call.name, call.arguments | left_out) if tool.read_only else call
+    return Call(call.name, call.arguments | left_out)
 
 
 def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:

@@ -7,6 +7,7 @@ from ..figures import figures
 
 IDENTIFIER = re.compile(r"[A-Za-z]+[-_]?[0-9][0-9A-Za-z_-]*")  # A-1042, LH438
 ID_WORDS = {"id", "code", "number", "no", "ref", "reference", "sku", "isbn"}
+COUNT_WORDS = {"count", "quantity", "qty", "amount", "num", "n"}
 CURRENCIES = {
     "usd": r"dollars?|\$|美元",
     "eur": r"\beuros?\b|€|欧元",

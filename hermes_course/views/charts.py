@@ -71,11 +71,11 @@ def scoreboard(reports: Iterable[Report], ax: Axes | None = None) -> Figure:
         total, (low, high) = len(report.outcomes), report.interval
         ax.barh(row, 100 * report.solved / (total or 1), 0.6, color=COLOURS["model"], alpha=0.7, label="solved")
         ax.plot([100 * low, 100 * high], [row, row], "|-", color="#444444", label="95% interval")
-        cost = f", {report.seconds_per_solved:.0f} s each" if report.solved else ""
+        cost = f", {report.seconds_per_solved:.0f} s per solved" if report.solved else ""
         ax.text(103, row, f"{report.solved} of {total}{cost}", va="center", size=9)
     names = [_legible(report.name, f"agent {row + 1}") for row, report in enumerate(rows)]
     ax.set_yticks(range(len(rows)), names, fontfamily=_fonts(), parse_math=False)
-    ax.set(xlim=(0, 128), xticks=range(0, 101, 25), ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="% of tasks")
+    ax.set(xlim=(0, 150), xticks=range(0, 101, 25), ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="% of tasks")
     return _finish(ax, "Tasks solved", origin(*(trace for report in rows for trace in report.traces)))
 
 

@@ -347,7 +347,7 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet. If the call passed over a capitalised name in the question, that name is tried next |
 # | Nothing is found yet, the question says "order A-17", and one read is named after orders | Begins there, with no request |
 # | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in, with no request |
-# | A read leaves out an option that the question names, such as `day="sunday"` | Adds it |
+# | A call leaves out an option that the question gives, such as "on Sunday" or "3 tickets" | Adds it |
 # | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
 # | The goal worked, but only with something other than what the user named | Gives up |
@@ -381,8 +381,8 @@ for report in reports:
 
 # %% [markdown]
 # With the course model, planning again matters most: with one plan only, no chain can be finished. The grammar adds the
-# Chinese question, on which the model would not commit to a value, and saves the requests that went on plans that could
-# not run. The whole planner makes fewer requests than the free loop, because none of them is a repeat.
+# Chinese question, on which the model would not commit to a value, and saves a quarter of the requests. The whole planner
+# makes fewer requests than the free loop, which spends most of its own on repeats.
 #
 # Do not believe eight out of eight. Eight questions make wide error bars, and the planner was developed on these very tools.
 # `docs/benchmarks.md` in the course's repository has the lower figures for tools that it had never met.
