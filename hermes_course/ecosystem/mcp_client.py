@@ -6,7 +6,9 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from ..errors import CourseError, ToolError
@@ -42,6 +44,8 @@ def mcp_tools(
     from mcp import Client, StdioServerParameters, stdio_client
 
     remember_variables(env or {})
+    # The first call is validated with jsonschema, which takes a second to load. Spend it while the server starts.
+    Thread(target=import_module, args=["jsonschema"]).start()
     with ExitStack() as stack:
         # The server's errors go to a file, because Jupyter's sys.stderr is not one that a process can inherit.
         log: Any = stack.enter_context(tempfile.TemporaryFile())

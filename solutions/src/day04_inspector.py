@@ -364,13 +364,13 @@ check("4.3", log_line)
 # %% [markdown]
 # ## Where the time goes
 #
-# Real services are slower than a file of samples, so give the tool a delay of three seconds. Predict which bar is the
+# Real services are slower than a file of samples, so give the tool a delay of two seconds. Predict which bar is the
 # longest. The model's times are those of the small computer that made the recordings.
 
 
 # %%
 def slow_service(city):
-    time.sleep(3)
+    time.sleep(2)
     return with_humidity(city)
 
 
@@ -388,7 +388,7 @@ from hermes_course.views import waterfall
 waterfall(agent_on(slow_service).run("What is the humidity in Oslo?"))
 
 # %% [markdown]
-# Look for the tool's three seconds between the model's two turns. The model's turns together usually outweigh one slow
+# Look for the tool's two seconds between the model's two turns. The model's turns together usually outweigh one slow
 # tool, and they vary with how busy the computer was.
 #
 # The tool's share is the part you can remove today. A cache keeps each result, so only the first run pays for it.

@@ -512,9 +512,13 @@ def measure(policy, calls=100):
 
 
 # %%
+from concurrent.futures import ThreadPoolExecutor
+
+with ThreadPoolExecutor(len(policies)) as pool:  # they mostly wait, so measure them side by side
+    measured = list(pool.map(measure, policies.values()))
+
 figure, ax = plt.subplots(figsize=(8, 3.8), layout="constrained")
-for (name, policy), marker in zip(policies.items(), "o^^^sD", strict=True):
-    slow, success = measure(policy)
+for name, (slow, success), marker in zip(policies, measured, "o^^^sD", strict=True):
     ax.scatter(slow, success, s=70, marker=marker, label=f"{name}: {success:.0f}%")
 ax.set(xlabel="milliseconds within which 95% of calls finish", ylabel="calls that succeed (%)", xlim=0)
 ax.set_title("Success against latency: 100 calls each, injected faults")

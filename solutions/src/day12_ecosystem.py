@@ -69,13 +69,17 @@ server_file.name
 # output, one line of JSON each. That arrangement is called **stdio**, and you can be the client yourself.
 
 # %%
+import itertools
 import subprocess
 
+ids = itertools.count(1)
 
-def send(process, method, params, id=None):
-    message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": id} if id else {})
+
+def send(process, method, params):
+    asks = not method.startswith("notifications/")  # a notification has no id, and gets no reply
+    message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": next(ids)} if asks else {})
     print(json.dumps(message), file=process.stdin, flush=True)
-    return json.loads(process.stdout.readline())["result"] if id else None  # a message with no id gets no reply
+    return json.loads(process.stdout.readline())["result"] if asks else None
 
 
 # %% [markdown]
@@ -83,18 +87,19 @@ def send(process, method, params, id=None):
 
 
 # %%
-def ask_server(method, params):
+def start_server():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, server_file], encoding="utf-8", **pipes) as process:
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "me", "version": "1"}}
-        send(process, "initialize", hello, id=1)
-        send(process, "notifications/initialized", {})
-        return send(process, method, params, id=2)
+    process = subprocess.Popen([sys.executable, server_file], encoding="utf-8", **pipes)
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "me", "version": "1"}}
+    send(process, "initialize", hello)
+    send(process, "notifications/initialized", {})
+    return process
 
 
 # %%
 if installed("mcp"):
-    print(json.dumps(ask_server("tools/list", {}), indent=1))
+    server = start_server()  # it stops when its input closes, at the latest with this kernel
+    print(json.dumps(send(server, "tools/list", {}), indent=1))
 
 # %% [markdown]
 # A name, a description and a JSON schema: it is Day 2's schema with `parameters` spelled `inputSchema`. The model never
@@ -154,7 +159,7 @@ check("12.1", to_schemas)
 # %%
 if installed("mcp"):
     for city in ["Beijing", "Atlantis"]:
-        print(ask_server("tools/call", {"name": "get_weather", "arguments": {"city": city}}))
+        print(send(server, "tools/call", {"name": "get_weather", "arguments": {"city": city}}))
 
 # %% [markdown]
 # A result is a list of **content blocks** and a flag, `isError`. The second has the flag, but your message is gone. An
@@ -166,7 +171,9 @@ mended = "from mcp.server.mcpserver.exceptions import ToolError" + SOURCE.replac
 server_file.write_text(mended, encoding="utf-8")
 
 if installed("mcp"):
-    print(ask_server("tools/call", {"name": "get_weather", "arguments": {"city": "Atlantis"}}))
+    server.terminate()  # it still runs the old code
+    with server, start_server() as fixed:
+        print(send(fixed, "tools/call", {"name": "get_weather", "arguments": {"city": "Atlantis"}}))
 
 # %% [markdown]
 # ### Exercise 12.2: From content blocks to a result
@@ -397,7 +404,7 @@ async def slow_report():
 
 agent = Agent(*scripted(call("slow_report"), "Here it is."), [slow_report])
 try:
-    await asyncio.wait_for(agent.arun("Make the report."), 1)
+    await asyncio.wait_for(agent.arun("Make the report."), 0.5)
 except TimeoutError:
     print(agent.trace.stop_reason, "|", agent.trace.answer)
 
