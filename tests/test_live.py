@@ -68,4 +68,4 @@ def test_token_ids_match_the_publishers_tokenizer():
     for text in [json.dumps(get_weather.schema), "北京今天天气怎么样？ 54,437.10", "<|im_start|>user\n  it's\n\n"]:
         options = {"json": {"content": text}, "headers": {"Authorization": f"Bearer {token}"}, "trust_env": False}
         ours = httpx2.post(url.removesuffix("/v1") + "/tokenize", **options).json()["tokens"]
-        assert ours == list(theirs.encode(text).ids)
+        assert ours == list(theirs.compile().encode(text).ids)
