@@ -2,6 +2,7 @@
 
 import random
 import string
+from typing import Literal
 
 import httpx2
 import pytest
@@ -319,6 +320,28 @@ def test_a_write_gets_the_count_that_the_question_gives(asked, bought):
 
     run(f"Buy {asked} for S-1.", 'buy_tickets(show="S-1")', "yes", "Bought.", tools=[buy_tickets])
     assert made == [bought]
+
+
+@pytest.mark.parametrize(
+    ("asked", "sent"),
+    [
+        ("Send P-1 express.", ("express", 1)),
+        ("Send P-1 in 2 boxes, not express.", ("post", 2)),
+        ("Send P-1 express. Don’t use 2 boxes.", ("express", 1)),
+        ("Send P-1 by anything but express.", ("post", 1)),
+        ("Send P-1; express is not needed.", ("post", 1)),
+        ("Send P-1, express is too dear.", ("post", 1)),
+        ("Send P-1 non-express.", ("post", 1)),
+    ],
+)
+def test_an_option_that_the_question_turns_down_is_not_added(asked, sent):
+    made = []
+
+    def send(parcel: str, speed: Literal["post", "express"] = "post", boxes: int = 1):
+        made.append((speed, boxes))
+
+    run(asked, 'send(parcel="P-1")', "yes", "Sent.", tools=[send])
+    assert made == [sent]
 
 
 def test_without_a_grammar_a_tool_that_cannot_run_is_left_off_the_list():

@@ -7,7 +7,7 @@ from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
 from .plan import literal, takes_formula
-from .words import COUNT_WORDS, ID_WORDS, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
+from .words import COUNT_WORDS, ID_WORDS, affirmed, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -59,6 +59,7 @@ def is_id(name: str) -> bool:
 
 def with_options(question: str, call: Call, tool: Tool) -> Call:
     """The model may leave out depth="deep" or count=3 although the question says so. The default would be wrong."""
+    question = affirmed(question)
     named = [
         (name, value)
         for name, schema in tool.properties.items()

@@ -21,6 +21,9 @@ _COMMON = re.compile(
     "who|how|many|much|do|does|did|has|have|get|find|look|use|call|user|asks|about|right|now|current|each|give|tell|"
     "please|can|not|out|s|return|returns"
 )
+_REFUSAL = re.compile(
+    r"(?i)n['’]t\b|\b(no|not|non|never|nor|neither|cannot|dont|without|but|except|excluding|than|instead|avoid|skip|too)\b|[不别没]"
+)
 _COUNTING = [
     "zero one two three four five six seven eight nine ten eleven twelve",
     "no january february march april may june july august september october november december",
@@ -56,6 +59,11 @@ def labelled_ids(text: str) -> list[tuple[str, str]]:
 def proper_names(text: str) -> list[str]:
     """Runs of capitalised words that do not open a sentence, and ids."""
     return re.findall(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*", text)
+
+
+def affirmed(text: str) -> str:
+    """`text` without the clauses that may turn something down: "Send it today, not by air" keeps "Send it today"."""
+    return ", ".join(clause for clause in re.split(r"[,;.!?]\s|[，；。]", text) if not _REFUSAL.search(clause))
 
 
 def asked_for(question: str) -> str:

@@ -347,7 +347,7 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet. If the call passed over a capitalised name in the question, that name is tried next |
 # | Nothing is found yet, the question says "order A-17", and one read is named after orders | Begins there, with no request |
 # | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in, with no request |
-# | A call leaves out an option that the question gives, such as "on Sunday" or "3 tickets" | Adds it |
+# | A call leaves out an option that the question gives, such as "on Sunday" or "3 tickets" | Adds it, unless it stands with a word like "not" or "without" |
 # | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
 # | The goal worked, but only with something other than what the user named | Gives up |
