@@ -344,6 +344,28 @@ def test_an_option_that_the_question_turns_down_is_not_added(asked, sent):
     assert made == [sent]
 
 
+def test_an_option_of_one_call_is_not_added_to_another():
+    plan = 'opening_hours(branch="Hilltop") and opening_hours(branch="Riverside", day="sunday")'
+    trace, _ = run("When does Hilltop close today, and Riverside on Sunday?", plan, "Late.")
+    assert [call["arguments"].get("day") for call in trace.calls[:2]] == [None, "sunday"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "amount", "runs"),
+    [
+        ("two weeks", 14, True),
+        ("a dozen", 12, True),
+        ("1.5 million", 1500000, True),
+        ("3万", 30000, True),
+        ("2", 14, False),
+    ],
+)
+def test_an_amount_in_weeks_dozens_or_millions_gives_grounds(asked, amount, runs):
+    tools = [reader("quote", lambda amount: "Cheap.")]
+    trace, _ = run(f"A quote for {asked}?", f"quote(amount={amount})", "Cheap.", tools=tools)
+    assert bool(trace.calls) == runs
+
+
 def test_without_a_grammar_a_tool_that_cannot_run_is_left_off_the_list():
     _, sent = run(SHELF, LOCATE, FIND, "On F14.", constrained=False)
     assert ["locate_copy(book_id: str)" in request["messages"][-1]["content"] for request in sent[:2]] == [True, False]

@@ -1,6 +1,7 @@
 """Which calls could come next? Code narrows them down, and the model is asked only when several are left."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from ..tags import Call
@@ -57,7 +58,7 @@ def is_id(name: str) -> bool:
     return bool(set(parts(name)[-1:]) & ID_WORDS)
 
 
-def with_options(question: str, call: Call, tool: Tool) -> Call:
+def with_options(question: str, call: Call, tool: Tool, beside: Iterable[Call] = ()) -> Call:
     """The model may leave out depth="deep" or count=3 although the question says so. The default would be wrong."""
     question = affirmed(question)
     named = [
@@ -67,16 +68,16 @@ def with_options(question: str, call: Call, tool: Tool) -> Call:
         for value in choice.get("enum", [])
         if len(str(value)) > 2 and re.search(rf"(?i)\b{re.escape(str(value))}s?\b", question)
     ]
-    given = [value for _, value in leaves(call.arguments)]
     named += [  # "3 tugs" is for a parameter called tugs, or for the number that book_tugs takes
         (name, int(count))
         for count, noun in re.findall(r"(?<!\S)([0-9]{1,9}) ([A-Za-z]+)", question)
         for name, schema in tool.properties.items()
         if any(choice.get("type") in ("integer", "number") for choice in schema.get("anyOf", [schema]))
         and name not in tool.required
-        and int(count) not in given
         and parts(noun)[-1] in parts(name) + (parts(tool.name)[1:] if set(parts(name)) & COUNT_WORDS else [])
     ]
+    given = [value for _, value in leaves([each.arguments for each in (call, *beside)])]
+    named = [(name, value) for name, value in named if value not in given]  # the rest have found their place
     names, values = [name for name, _ in named], [value for _, value in named]
     plain = {name: value for name, value in named if names.count(name) == values.count(value) == 1}
     left_out = {name: value for name, value in plain.items() if name not in call.arguments}

@@ -166,7 +166,8 @@ class Task:
         rule = grammar.for_plan(options, None if first else Choices(evidence))
         read = partial(read_plan, tools=[tool for tool in self.tools if tool.read_only or tool in options])
         plan = yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", []))
-        return Plan(plan.wanted, [with_options(evidence.question, c, self.run.tools[c.name]) for c in plan.calls])
+        calls = [with_options(evidence.question, call, self.run.tools[call.name], plan.calls) for call in plan.calls]
+        return Plan(plan.wanted, calls)
 
     # The executor
 

@@ -24,6 +24,8 @@ _COMMON = re.compile(
 _REFUSAL = re.compile(
     r"(?i)n['’]t\b|\b(no|not|non|never|nor|neither|cannot|dont|without|but|except|excluding|than|instead|avoid|skip|too)\b|[不别没]"
 )
+_SCALES = {"week": 7, "dozen": 12, "thousand": 10**3, "万": 10**4, "million": 10**6, "billion": 10**9}
+_SCALED = re.compile(rf"(?<![0-9a-z.,])([0-9.,]{{1,12}}|[a-z]{{1,6}})[ -]?({'|'.join(_SCALES)})s?(?![a-z])")
 _COUNTING = [
     "zero one two three four five six seven eight nine ten eleven twelve",
     "no january february march april may june july august september october november december",
@@ -78,10 +80,12 @@ def amounts(text: str) -> set[Decimal]:
 
 
 def numbers_meant(text: str) -> set[Decimal]:
-    """`amounts`, and what else they may stand for: "two" is 2, 5 pm is 17, and 15% is 0.15, 1.15 or 0.85."""
+    """`amounts`, and what else they may stand for: "two weeks" is 2 or 14, 5 pm is 17, 15% is 0.15 or 1.15."""
     words = set(re.findall(r"[a-z]+|\S", text.lower()))
     found = amounts(text) | {Decimal(n) for row in _COUNTING for n, word in enumerate(row.split()) if word in words}
     found |= {Decimal(2)} if words & {"half", "twice", "double", "average"} else set()
+    for count, scale in _SCALED.findall(text.lower()):
+        found |= {(n * _SCALES[scale]).normalize() for n in numbers_meant(count) or {Decimal(1)}}
     for share in (Decimal(n) / 100 for n in re.findall(r"(?<![0-9])([0-9]{1,4}(?:\.[0-9]+)?) ?(?:%|％|percent)", text)):
         found |= {share, 1 + share, abs(1 - share), Decimal(1), Decimal(100)}
     return found | {Decimal(hour) + 12 for hour in re.findall(r"(?i)\b([0-9]{1,2})(?::[0-9]{2})? ?pm", text)}
