@@ -91,6 +91,7 @@ def office(record):
     ("record", "goal", "arguments"),
     [
         ({"id": "E-1", "team": "X"}, 'desk(employee_id="?")', {"employee_id": "E-1"}),
+        ({"duty_employee": "E-1", "employee_since": "2019-04-01"}, 'desk(employee_id="?")', {"employee_id": "E-1"}),
         ({"grade": "G2", "team": "X"}, 'rate(pay_grade="?")', {"pay_grade": "G2"}),
     ],
 )
@@ -379,7 +380,7 @@ def test_a_result_is_followed_while_the_thing_asked_for_is_missing():
 
 def test_a_read_that_was_tried_too_early_is_tried_again():
     plans = 'get_van(plate="?")', 'get_depot(name="depot")', 'get_trip(trip_id="T-1")'
-    trace, _ = run("T-1: on which street is its depot?", *plans, "Mill Lane.", tools=depots())
+    trace, _ = run("T-1, after T-0: on which street is its depot?", *plans, "Mill Lane.", tools=depots())
     assert (trace.answer, trace.calls[-1]["arguments"]) == ("Mill Lane.", {"name": "North"})
 
 
@@ -388,3 +389,68 @@ def test_an_answer_found_on_the_way_to_the_wrong_goal_is_given(question, reason)
     tools = [reader("look", fails("Down.")), depots()[1]]
     trace, _ = run(f"{question} does trip T-1?", 'look(item="T-1")', "V-2.", tools=tools, max_steps=2)
     assert trace.stop_reason == reason
+
+
+def sessions():
+    def session_info(number: int):
+        if number != 3108:
+            raise ToolError("No such session.")
+        return {"hours": 6.5}
+
+    def estimate(hours: float):
+        return hours * 2
+
+    return [reader("session_info", session_info), reader("estimate", estimate)]
+
+
+@pytest.mark.parametrize(("number", "hours"), [(3108, 6.5), (120, 120)])
+def test_an_id_is_no_amount_unless_looking_it_up_fails(number, hours):
+    plans = [f"estimate(hours={number})"] * (1 if number != hours else 3)
+    trace, _ = run(f"Estimate a session {number}.", *plans, "Dear.", tools=sessions())
+    assert [call["arguments"] for call in trace.calls] == [{"number": number}, {"hours": hours}]
+
+
+def test_an_id_with_no_english_label_is_tried_on_the_reads_that_take_one():
+    trace, sent = run("录音3108要多少钱？", "estimate(hours=0)", "13.", tools=sessions())
+    assert (names(trace), len(sent)) == (["session_info", "estimate"], 2)
+
+
+def test_an_id_that_the_goal_has_a_place_for_is_not_tried_elsewhere():
+    goal = 'reserve_book(book_id="?", member_number=4471)'
+    trace, _ = run("Reserve Salt Roads for 4471.", goal, FIND, "yes", "Reserved.")
+    assert names(trace) == ["find_book", "reserve_book"]
+
+
+def test_a_write_that_got_a_no_is_not_asked_about_until_something_is_found():
+    paid, pay = payments()
+    plan = 'pay(order="A-1", amount=5)'
+    tools = [pay, reader("look", fails("Down."))]
+    run("Is 5 due on A-1?", plan, "no", 'look(item="due")', 'look(item="A-1")', plan, "yes", "Paid.", tools=tools)
+    run("Is 5 due on A-1?", plan, "no", 'look(item="due")', plan, "yes", "Paid.", tools=tools)
+    assert paid == []
+
+
+@pytest.mark.parametrize(("site", "reason"), [("North", "answered"), ("South", "gave_up")])
+def test_a_listing_can_hold_what_the_goal_could_not_find(site, reason):
+    tools = [reader("live", fails("Down.")), reader("by_hand", lambda: [{"site": "North", "thing_cm": 68}])]
+    trace, _ = run(f"How deep at {site}?", f'live(item="{site}")', "by_hand()", "68 cm.", tools=tools, max_steps=3)
+    assert trace.stop_reason == reason
+
+
+def test_an_empty_list_is_an_answer_but_not_a_step():
+    tools = [reader("notes", lambda item: []), reader("look", fails("Down."))]
+    assert run("Any notes on jars?", 'notes(item="jars")', "None.", tools=tools)[0].answer == "None."
+    trace, _ = run("How many jars?", 'look(item="jars")', 'notes(item="jars")', tools=tools, patience=2)
+    assert trace.answer == "I could not find out: Down."
+
+
+def test_a_missing_step_gets_a_second_try_with_another_tool():
+    tools = [reader("shelf", lambda item: "cellar"), reader("attic", fails("No.")), reader("count", lambda item: 7)]
+    replies = 'shelf(item="jars")', "9.", 'attic(item="cellar")', 'count(item="cellar")', "7."
+    assert run("How many jars?", *replies, tools=tools)[0].answer == "7."
+
+
+def test_feet_in_the_question_meet_ft_in_a_tool():
+    tools = [reader("peak", lambda item: {"height_m": 10}), reader("convert", lambda value: 32.8, "From m to ft.")]
+    trace, _ = run("How high is Tor in feet?", 'peak(item="Tor")', "convert(value=10)", "32.8.", tools=tools)
+    assert names(trace) == ["peak", "convert"]

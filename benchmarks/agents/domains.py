@@ -3,6 +3,7 @@
 from typing import Literal
 
 from more_domains import MORE
+from varied_domains import VARIED
 
 from hermes_course import ToolError, tool
 from hermes_course.toolbox import library
@@ -259,4 +260,5 @@ TUNING = {
     "home": [room_devices, read_sensor, last_logged_reading, energy_used, set_heater, calculator],
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],
-} | MORE
+}
+TUNING |= MORE | VARIED

@@ -19,6 +19,7 @@ from hermes_course.models import catalog, local
 
 HERE = Path(__file__).parent
 DOMAINS = TUNING | SET_ASIDE
+COMPARED = ["shop", "travel", "library", "home", *SET_ASIDE]
 
 
 def kept(name):
@@ -70,10 +71,10 @@ def table(domains):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(CONTESTANTS)}")
-    parser.add_argument("--domains", nargs="+", choices=list(DOMAINS), default=list(DOMAINS))
+    parser.add_argument("--domains", nargs="+", choices=list(DOMAINS), default=COMPARED)
     arguments = parser.parse_args()
     for name in arguments.names:
         for domain in arguments.domains:
             run(name, domain)
     table(SET_ASIDE)
-    table(TUNING)
+    table(COMPARED)

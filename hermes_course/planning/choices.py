@@ -2,13 +2,26 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
 from .plan import literal, takes_formula
-from .words import COUNT_WORDS, ID_WORDS, affirmed, labelled_ids, looks_like_id, parts, phrases, proper_names, stems
+from .words import (
+    COUNT_WORDS,
+    ID_WORDS,
+    affirmed,
+    amounts,
+    is_id,
+    labelled_ids,
+    looks_like_id,
+    parts,
+    phrases,
+    proper_names,
+    stems,
+)
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -36,7 +49,12 @@ class Choices:
         if self.too_many or schema.keys() & {"enum", "format", "pattern", "default"}:
             return None
         if schema.get("type") in ("integer", "number"):
-            return [number for number in self.numbers if schema["type"] == "number" or "." not in number]
+            written = amounts(" ".join(self.evidence.sources()))  # "two" is no id
+            numbers = [n for n in self.numbers if not is_id(name) or Decimal(n) in written]
+            fitting = [
+                n for n in numbers if (not self.evidence.is_an_id(n) if schema["type"] == "number" else "." not in n)
+            ]
+            return [n for n in fitting if not self.evidence.tried(Call(tool.name, {name: float(n)}))]
         if schema.get("type") != "string":
             return None
         again = [call.arguments[name] for call, _ in self.evidence.found if isinstance(call.arguments.get(name), str)]
@@ -52,10 +70,6 @@ class Choices:
             listed = stems(" ".join(str(schema["enum"]) for schema in schemas.values()))
             return not listed or bool(listed & stems(" ".join(self.evidence.sources())))
         return all(self.values(tool, name) != [] for name in schemas)
-
-
-def is_id(name: str) -> bool:
-    return bool(set(parts(name)[-1:]) & ID_WORDS)
 
 
 def with_options(question: str, call: Call, tool: Tool, beside: Iterable[Call] = ()) -> Call:
@@ -114,7 +128,8 @@ def _means(key: str, name: str, source: Call) -> bool:
     """`grade` means `pay_grade`. `id` means `employee_id` only if it came from a tool like `get_employee`."""
     shorter, longer = sorted((set(parts(key)), set(parts(name))), key=len)
     from_tool = set(parts(key)) <= set(parts(name)) <= {*parts(key), *parts(source.name)}
-    return from_tool or (shorter <= longer and bool(shorter - ID_WORDS - {"name"}))
+    of_a_kind = is_id(name) and parts(key)[-1:] == parts(name)[:-1]  # weather_station, for station_code
+    return from_tool or of_a_kind or (shorter <= longer and bool(shorter - ID_WORDS - {"name"}))
 
 
 def _has_rival(key: str, offered: list[tuple[str, Any]], question: str) -> bool:
@@ -132,17 +147,31 @@ def only_step(evidence: Evidence, options: list[Tool]) -> Call | None:
     return found[0] if len(found) == 1 else None
 
 
-def first_step(evidence: Evidence, tools: list[Tool]) -> Call | None:
-    """Where to begin, if the question says "order A-17" and just one look-up is named after orders."""
-    calls = [
-        with_options(evidence.question, Call(tool.name, {name: value}), tool)
-        for noun, value in labelled_ids(evidence.question)
-        for tool in tools
-        if tool.read_only and not is_second_source(tool) and len(tool.required) == 1
-        for name in tool.required
-        if noun in parts(tool.name) + parts(name) and tool.properties.get(name, {}).get("type") == "string"
-    ]
-    return calls[0] if len(calls) == 1 and not evidence.tried(calls[0]) else None
+def look_ups(question: str, tools: list[Tool], by_name: bool = True) -> list[Call]:
+    """The reads that take one id, each with an id from the question. `by_name`: "order A-17" is only for orders."""
+    calls = []
+    for noun, value in labelled_ids(question):
+        for tool in tools:
+            if not tool.read_only or is_second_source(tool) or len(tool.required) != 1:
+                continue
+            (name,), number = tool.required, value.isdigit()
+            kind = tool.properties.get(name, {}).get("type")
+            named = noun in parts(name) or (noun in parts(tool.name) and (is_id(name) or not number))
+            if (named if by_name else is_id(name)) and (kind == "string" or (kind == "integer" and number)):
+                call = Call(tool.name, {name: int(value) if kind == "integer" else value})
+                calls.append((noun in parts(tool.name), with_options(question, call, tool)))
+    return [call for in_tool_name, call in calls if in_tool_name] or [call for _, call in calls]
+
+
+def first_step(evidence: Evidence, goal: Call, tools: list[Tool]) -> Call | None:
+    """Where to begin: the one look-up that is named after the question's id, or if none is, each in turn."""
+    ids = [value for _, value in labelled_ids(evidence.question)]
+    placed = [] if evidence.tried(goal) else [str(value) for _, value in leaves(goal.arguments)]
+    if evidence.look_ups:
+        calls = evidence.look_ups if len(evidence.look_ups) == 1 else []
+    else:
+        calls = look_ups(evidence.question, tools, by_name=False) if len(ids) == 1 and ids[0] not in placed else []
+    return next((call for call in calls if not evidence.tried(call)), None)
 
 
 def second_source(evidence: Evidence, call: Call, failed: Tool, options: list[Tool]) -> Call | None:

@@ -14,7 +14,7 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, numbers_meant, parts, proper_names, stems
+from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, is_id, numbers_meant, parts, proper_names, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
@@ -78,6 +78,7 @@ class Evidence:
     question: str
     earlier: str = ""  # the system prompt and the conversation so far
     room: int = 1000  # tokens for one result
+    look_ups: list[Call] = field(default_factory=list)  # for the ids that the question names, such as "order 1042"
     found: list[tuple[Call, Result]] = field(default_factory=list)
     failed: list[tuple[Call, Result]] = field(default_factory=list)
 
@@ -98,6 +99,11 @@ class Evidence:
         text = str(value).casefold()
         used = [str(item).casefold() for call, _ in self.found for _, item in leaves(call.arguments)]
         return any(item and (item in text or text in item) for item in used)
+
+    def is_an_id(self, value: Any) -> bool:
+        """The 3108 of "session 3108" is no number of hours, unless there turns out to be no such session."""
+        standing = [call for call in self.look_ups if all(call != failed for failed, _ in self.failed)]
+        return any(str(item) == str(value).removesuffix(".0") for call in standing for item in call.arguments.values())
 
     def misses_the_name(self, call: Call) -> bool:
         """Did the call take some other words of a question that names something? Then its tool may still be right."""
@@ -149,7 +155,8 @@ class Evidence:
         return [
             name
             for name, argument in call.arguments.items()
-            if not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument))
+            if (not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument)))
+            or (tool.properties.get(name, {}).get("type") == "number" and not is_id(name) and self.is_an_id(argument))
         ]
 
     def used(self, tools: list[Tool]) -> set[str]:
@@ -162,6 +169,13 @@ class Evidence:
     def holds_the_answer(self) -> bool:
         """Is the question "Which room ...?", and does a result have a room?"""
         return parts(asked_for(self.question) or "?") in self.keys()
+
+    def lists(self, goal: Call, wanted: str) -> bool:
+        """Has a tool with no arguments listed the thing that `goal` could not find, and what is wanted of it?"""
+        held = [pair for call, result in self.found if not call.arguments for pair in contents(result)]
+        keys, values = " ".join(key for key, _ in held), [value for _, value in held]
+        sought = all(value in values and str(value) in self.question for value in goal.arguments.values())
+        return bool(goal.arguments and sought and stems(keys) & stems(wanted) - stems(" ".join(goal.arguments)))
 
     def keys(self) -> list[list[str]]:
         return [parts(key) for _, result in self.found for key, _ in contents(result) if key]

@@ -16,7 +16,7 @@ from ..tools import Tool
 from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
-from .choices import Choices, filled, first_step, only_step, second_source, with_options
+from .choices import Choices, filled, first_step, look_ups, only_step, second_source, with_options
 from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
 from .plan import Plan, read_plan, signature, spell, takes_numbers
 from .words import stems
@@ -36,9 +36,10 @@ class Task:
         *before, asked = fit(run.conversation.messages, window // 4)
         turns = [f"{m['role']}: {m['content']}" for m in before if m["role"] != "tool" and m.get("content")]
         earlier = "\n".join(filter(None, [run.conversation.system_prompt(agent.system), *turns]))
-        self.evidence = Evidence(asked["content"], earlier, room=window // 8)
+        self.evidence = Evidence(asked["content"], earlier, window // 8, look_ups(asked["content"], self.tools))
         self.requests_left = agent.max_steps
         self.setbacks: list[str] = []  # what went wrong since the latest result, for the next plan
+        self.declined: list[Call] = []  # writes that the model has said no to, since the latest result
 
     @property
     def constrained(self) -> bool:
@@ -80,6 +81,8 @@ class Task:
             failed = set() if done else failed | refused
             spent = failed | {call.name for call in calls} | {c.name for c, _ in evidence.found if c.name != goal.name}
             options = [tool for tool in self.tools if (tool.read_only or tool is goal) and tool.name not in spent]
+            if len(goals) == 1 and goal.read_only and evidence.lists(goals[0], plan.wanted):
+                return []
             if misses >= self.agent.patience:
                 return goals
             if calls := self.obvious(goals, calls, done, options):
@@ -98,9 +101,10 @@ class Task:
         if len(goals) != 1 or (evidence.found and len(done) != 1):
             return []
         if done:
-            step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, options)
+            reads = [tool for tool in options if all(p.get("type") != "number" for p in tool.properties.values())]
+            step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, reads)
         else:
-            step = first_step(evidence, self.tools)
+            step = first_step(evidence, goals[0], self.tools)
         return [step] if step else []
 
     def usable(self, options: list[Tool]) -> list[Tool]:
@@ -110,12 +114,17 @@ class Task:
 
     def go_on(self, options: list[Tool], why: str) -> Doing[bool]:
         """One more step with one of `options`, if a request is left for the answer. Did it find anything?"""
-        options = self.usable(options)
-        if not options or self.requests_left < 2 + any(not tool.read_only for tool in options):
-            return False
-        yield from self.enter("reflecting", why)
-        step = only_step(self.evidence, options) if len(options) == 1 else None
-        return bool((yield from self.execute([step] if step else (yield from self.plan(options)).calls)))
+        for _ in range(min(self.agent.patience, 2)):
+            options = self.usable(options)
+            if not options or self.requests_left < 2 + any(not tool.read_only for tool in options):
+                break
+            yield from self.enter("reflecting", why)
+            step = only_step(self.evidence, options) if len(options) == 1 else None
+            calls = [step] if step else (yield from self.plan(options)).calls
+            if (yield from self.execute(calls)):
+                return True
+            options = [tool for tool in options if tool.read_only and all(call.name != tool.name for call in calls)]
+        return False
 
     def still_unmet(self, goals: list[Call], done: list[Call]) -> list[Call]:
         """Each call that worked meets one goal: itself, another call of its tool, or one that it stands in for."""
@@ -186,7 +195,9 @@ class Task:
         done = []
         for call, result in zip(ready, (yield from self.run.call_all(ready)), strict=True):
             read_only = self.run.tools[call.name].read_only
-            if not result.error and not (came_up_empty(result) and (read_only or result.value)):
+            # An empty list can be an answer, but it is no step towards one.
+            dead_end = result.text == "[]" and read_only and goals and all(goal.name != call.name for goal in goals)
+            if not result.error and not dead_end and not (came_up_empty(result) and (read_only or result.value)):
                 self.evidence.found.append((call, result))
                 done.append(call)
                 continue
@@ -196,7 +207,7 @@ class Task:
                 # Trying again with other arguments could write twice.
                 raise Stop("gave_up", f"I could not finish {spell(call)}: {complaint(result)}")
         if done:
-            self.setbacks = []
+            self.setbacks, self.declined = [], []
         yield from self.enter("observing", f"{len(done)} of {len(ready)} worked.")
         return done
 
@@ -204,10 +215,13 @@ class Task:
         """No more writes than were planned, and only those that the model, asked alone, says the user wants."""
         if goals is not None and sum(c.name == call.name for c in ready) >= sum(g.name == call.name for g in goals):
             return False
+        if call in self.declined:  # asked often enough, it would say yes
+            return False
         facts = ["Facts:", *self.evidence.facts()] if self.evidence.found else []
         request = "\n".join([*facts, f"User: {self.evidence.question}", f"Action: {escape(spell(call))}"])
         said = yield from self.ask(prompts.CONFIRM, request, 'root ::= "yes" | "no"')
         if not (wanted := said.lower().startswith("yes")):
+            self.declined.append(call)
             self.setbacks.append(f"The user did not ask for {call.name}.")
         return wanted
 

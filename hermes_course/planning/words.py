@@ -15,6 +15,8 @@ CURRENCIES = {
     "jpy": r"\byen\b|日元",
     "cny": r"\byuan\b|\brmb\b|人民币",
 }
+_UNITS = {"foot": "feet|ft|英尺", "mile": "mi|英里", "pound": "lbs?|磅", "fahrenheit": "华氏"}
+_SPELLINGS = CURRENCIES | {unit: f"(?<![a-z])({names})(?![a-z])" for unit, names in _UNITS.items()}
 
 _COMMON = re.compile(
     "a|an|the|and|or|of|in|on|at|to|by|for|from|with|is|are|was|it|its|i|me|my|we|you|that|this|what|which|when|where|"
@@ -26,6 +28,9 @@ _REFUSAL = re.compile(
 )
 _SCALES = {"week": 7, "dozen": 12, "thousand": 10**3, "万": 10**4, "million": 10**6, "billion": 10**9}
 _SCALED = re.compile(rf"(?<![0-9a-z.,])([0-9.,]{{1,12}}|[a-z]{{1,6}})[ -]?({'|'.join(_SCALES)})s?(?![a-z])")
+_LABELLED = re.compile(
+    rf"(?<![A-Za-z0-9_.,:$/-])(?:([A-Za-z]+) )?#?({IDENTIFIER.pattern}|[0-9]{{3,18}}(?![.,:-]?[0-9]))"
+)
 _COUNTING = [
     "zero one two three four five six seven eight nine ten eleven twelve",
     "no january february march april may june july august september october november december",
@@ -37,7 +42,7 @@ _COUNTING = [
 def stems(text: str) -> set[str]:
     """The words that carry meaning, cut short so that "supplies" meets "supplier"."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    for code, names in CURRENCIES.items():
+    for code, names in _SPELLINGS.items():
         text = re.sub(names, f" {code} ", text)
     words = re.findall(r"[a-z]{3,}", text)
     return {word.removesuffix("s")[:5] for word in words if not _COMMON.fullmatch(word)}
@@ -48,14 +53,18 @@ def parts(name: str) -> list[str]:
     return [word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)] or [name]
 
 
+def is_id(name: str) -> bool:
+    return parts(name)[-1] in ID_WORDS
+
+
 def looks_like_id(value: object) -> bool:
     text = str(value)
-    return bool(re.fullmatch(r"[!-~]+", text) and re.search(r"[0-9_]|^[A-Z-]{2,}$", text))
+    return bool(re.fullmatch(r"[!-~]+", text) and re.search(r"^(?![0-9]+[.:][0-9]+$).*[0-9_]|^[A-Z/-]{2,}$", text))
 
 
 def labelled_ids(text: str) -> list[tuple[str, str]]:
-    """Each id with the word before it: "Where is order A-17?" gives ("order", "A-17")."""
-    return [(parts(noun)[-1], name) for noun, name in re.findall(rf"\b([A-Za-z]+) #?({IDENTIFIER.pattern})", text)]
+    """Each id or long number with the word before it, if any: "Where is order A-17?" gives ("order", "A-17")."""
+    return [(parts(noun)[-1], name) for noun, name in _LABELLED.findall(text)]
 
 
 def proper_names(text: str) -> list[str]:
