@@ -69,6 +69,18 @@ def test_a_second_source_meets_the_goal_with_no_further_plan():
     assert (trace.answer, names(trace), len(sent)) == ("187 pages.", ["find_book", "search_ebooks"], 2)
 
 
+@pytest.mark.parametrize(
+    ("described", "calls"), [("Use it if stock is down.", 2), ("Get the item that stock needs.", 3)]
+)
+def test_a_tool_that_names_the_goal_is_a_second_source_or_a_step(described, calls):
+    def stock(item: str):
+        return look_up({"J-1": 7}, item, "item")
+
+    tools = [reader("stock", stock), reader("shelf", lambda name: {"item": "J-1"}, described)]
+    trace, _ = run("How many jars?", 'stock(item="jars")', 'shelf(name="jars")', "Some.", tools=tools)
+    assert len(trace.calls) == calls
+
+
 def test_an_error_can_point_to_the_second_source():
     tools = [reader("shelf", fails("Not here. Try the cellar.")), reader("cellar", lambda item: 7)]
     assert run("How many jars?", 'shelf(item="jars")', "7.", tools=tools)[0].answer == "7."

@@ -19,6 +19,7 @@ from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, is_id, numbers_me
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
 )
+_CONDITION = re.compile(r"(?i)\b(if|when|instead|cannot|not)\b")
 _NOTHING = re.compile(
     r"(?i)(error:|unknown\b|no \w+( \S+){0,4} (found|available)\b|.{0,60}\b(not found|unavailable)\W*$)"
 )
@@ -117,7 +118,9 @@ class Evidence:
             return False
         same_input = other.required == failed.required
         shared = about(other) & about(failed) - stems(str(failed.required))
-        if failed.name in other.description or is_second_source(other):
+        # "If get_rate finds nothing" names a second source. "The code that get_rate needs" does not.
+        says_so = failed.name in other.description and (same_input or _CONDITION.search(other.description))
+        if says_so or is_second_source(other):
             return bool(same_input or shared)
         hinted = stems(errors[-1]) & stems(other.name) - about(failed) - stems(self.question + str(failed.required))
         return same_input and bool(hinted or len(shared) > 1)
