@@ -10,6 +10,7 @@ from pathlib import Path
 
 from contestants import CONTESTANTS
 from domains import TUNING
+from late_domains import LATE
 from set_aside import SET_ASIDE
 
 from hermes_course import connect
@@ -18,7 +19,7 @@ from hermes_course.files import write_atomic
 from hermes_course.models import catalog, local
 
 HERE = Path(__file__).parent
-DOMAINS = TUNING | SET_ASIDE
+DOMAINS = TUNING | SET_ASIDE | LATE
 COMPARED = ["shop", "travel", "library", "home", *SET_ASIDE]
 
 
@@ -78,3 +79,4 @@ if __name__ == "__main__":
             run(name, domain)
     table(SET_ASIDE)
     table(COMPARED)
+    table(LATE)
