@@ -466,3 +466,53 @@ def test_feet_in_the_question_meet_ft_in_a_tool():
     tools = [reader("peak", lambda item: {"height_m": 10}), reader("convert", lambda value: 32.8, "From m to ft.")]
     trace, _ = run("How high is Tor in feet?", 'peak(item="Tor")', "convert(value=10)", "32.8.", tools=tools)
     assert names(trace) == ["peak", "convert"]
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "true"),
+    [
+        ("Can you settle A-1?", "I have settled it.", False),
+        ("Settle A-1.", "It has been settled.", False),
+        ("Is A-1 settled?", "It has been settled.", True),
+        ("Tell me about A-1.", "I checked, and it has been settled.", True),
+    ],
+)
+def test_a_write_that_was_not_made_is_never_claimed(question, draft, true):
+    paid, pay = payments()
+    tools = [pay, reader("look", lambda item: {"due": 5})]
+    trace, _ = run(question, 'look(item="A-1")', draft, 'pay(order="A-1", amount=5)', "no", tools=tools)
+    assert (paid, trace.answer == draft, "changed nothing" in trace.answer) == ([], true, not true)
+
+
+def test_a_direct_answer_claims_no_write_either():
+    trace, _ = run("Pay A-1.", "The payment comes from general knowledge", "I have paid it.", tools=[payments()[1]])
+    assert trace.answer == "I could not do that, and changed nothing."
+
+
+def test_a_write_that_the_question_describes_gets_its_turn():
+    paid, pay = payments(description="Settle an invoice.")
+    tools = [pay, reader("look", lambda item: {"due": 5})]
+    run("Settle invoice A-1.", 'look(item="A-1")', 'pay(order="A-1", amount=5)', "yes", "Done.", tools=tools)
+    assert paid == [("A-1", 5)]
+
+
+@pytest.mark.parametrize(
+    ("asked", "planned", "sent"),
+    [
+        ("sliced", "", {"sliced": True}),
+        ("not sliced", "", {}),
+        ("unsliced", ", off_pct=0", {"off_pct": 0}),
+        ("at 7.5% off", ", off_pct=0.075", {"off_pct": 7.5}),
+    ],
+)
+def test_flags_and_percentages_reach_a_read_as_the_question_gives_them(asked, planned, sent):
+    def quote(loaves: int, sliced: bool = False, off_pct: float | None = None):
+        return "Cheap."
+
+    trace, _ = run(f"85 loaves, {asked}?", f"quote(loaves=85{planned})", "Cheap.", tools=[reader("quote", quote)])
+    assert trace.calls[0]["arguments"] == {"loaves": 85} | sent
+
+
+def test_a_list_of_everything_is_not_offered_before_the_name_has_been_tried():
+    _, sent = run(SHELF, LOCATE, FIND, "On F14.", tools=[*TOOLS, reader("all_books", lambda: [])])
+    assert ["all_books" in request["grammar"] for request in sent[:2]] == [True, False]

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from late_domains import LATE
 from more_domains import MORE
 from varied_domains import VARIED
 
@@ -261,4 +262,4 @@ TUNING = {
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],
 }
-TUNING |= MORE | VARIED
+TUNING |= MORE | VARIED | LATE

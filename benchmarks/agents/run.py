@@ -10,7 +10,6 @@ from pathlib import Path
 
 from contestants import CONTESTANTS
 from domains import TUNING
-from late_domains import LATE
 from set_aside import SET_ASIDE
 
 from hermes_course import connect
@@ -19,7 +18,7 @@ from hermes_course.files import write_atomic
 from hermes_course.models import catalog, local
 
 HERE = Path(__file__).parent
-DOMAINS = TUNING | SET_ASIDE | LATE
+DOMAINS = TUNING | SET_ASIDE
 COMPARED = ["shop", "travel", "library", "home", *SET_ASIDE]
 
 
@@ -79,4 +78,3 @@ if __name__ == "__main__":
             run(name, domain)
     table(SET_ASIDE)
     table(COMPARED)
-    table(LATE)

@@ -71,7 +71,8 @@ def about(tool: Tool) -> set[str]:
 
 
 def is_second_source(tool: Tool) -> bool:
-    return bool(_SECOND_SOURCE.search(f"{tool.name} {tool.description}"))
+    said = [word for word in tool.description.split() if word not in tool.properties]  # `archived` may be an option
+    return bool(_SECOND_SOURCE.search(" ".join([tool.name, *said])))
 
 
 @dataclass
@@ -116,7 +117,7 @@ class Evidence:
         errors = [complaint(result) for call, result in self.failed if call.name == failed.name]
         if not errors or not failed.read_only:
             return False
-        same_input = other.required == failed.required
+        same_input = set(other.required) <= set(failed.required) <= other.properties.keys()
         shared = about(other) & about(failed) - stems(str(failed.required))
         # "If get_rate finds nothing" names a second source. "The code that get_rate needs" does not.
         says_so = failed.name in other.description and (same_input or _CONDITION.search(other.description))
@@ -152,7 +153,7 @@ class Evidence:
 
         def is_given(name: str, value: Any) -> bool:
             schema = tool.properties.get(name, {})
-            harmless = tool.read_only and "default" in schema and value == 1  # such as limit=1
+            harmless = tool.read_only and "default" in schema and value in (0, 1)  # such as limit=1
             return "enum" in schema or value == schema.get("default") or harmless
 
         return [
@@ -193,7 +194,12 @@ class Evidence:
         elif untouched & CURRENCIES.keys():
             untouched |= stems("currency exchange")
         unused = [tool for tool in tools if tool.name not in used]
-        spoken_of = [t for t in unused if untouched & (about(t) if t.read_only else stems(t.name.split("_")[0]))]
+        # One word is enough for a read. A write needs its verb, or two words.
+        spoken_of = [
+            t
+            for t in unused
+            if len(untouched & about(t)) >= (1 if t.read_only else 2) or untouched & stems(parts(t.name)[0])
+        ]
         if not spoken_of and untouched & stems(asked_for(self.question)):
             # No tool speaks of a street, but the question and a result have a depot, and there is a get_depot.
             leads = [key for key in self.keys() if stems(" ".join(key)) & stems(self.question)]

@@ -16,10 +16,12 @@ from ..tools import Tool
 from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
-from .choices import Choices, filled, first_step, look_ups, only_step, second_source, with_options
+from .choices import Choices
 from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
+from .options import with_options
 from .plan import Plan, read_plan, signature, spell, takes_numbers
-from .words import stems
+from .steps import filled, first_step, look_ups, only_step, second_source
+from .words import claims_action, stems
 
 if TYPE_CHECKING:
     from .agent import PlanningAgent
@@ -49,7 +51,11 @@ class Task:
         yield from self.enter("init")
         plan = (yield from self.plan(self.tools, first=True)) if self.tools else Plan("", [])
         if not plan.calls:
-            return (yield from self.ask(prompts.DIRECT, self.evidence.question))
+            direct: str = yield from self.ask(prompts.DIRECT, self.evidence.question)
+            about_a_write = any(not tool.read_only for tool in self.evidence.loose_ends("", self.tools))
+            if about_a_write and claims_action(direct, self.evidence.question):
+                raise Stop("gave_up", "I could not do that, and changed nothing.")
+            return direct
         unmet = yield from self.reach(plan)
         if unmet and self.found_on_the_way(plan):
             unmet = []
@@ -175,7 +181,10 @@ class Task:
         rule = grammar.for_plan(options, None if first else Choices(evidence))
         read = partial(read_plan, tools=[tool for tool in self.tools if tool.read_only or tool in options])
         plan = yield from self.ask(prompts.PLAN, escape(request), rule, read, None if first else Plan("", []))
-        calls = [with_options(evidence.question, call, self.run.tools[call.name], plan.calls) for call in plan.calls]
+        calls = [
+            with_options(evidence.question, call, self.run.tools[call.name], [c for c in plan.calls if c != call])
+            for call in plan.calls
+        ]
         return Plan(plan.wanted, calls)
 
     # The executor
@@ -241,14 +250,20 @@ class Task:
             invented = unsupported(draft, evidence.sources())
             if self.writes() and (not draft or invented or _DENIAL.search(draft)):  # never deny what was done
                 return f"Done: {'; '.join(self.writes())}."
+            used = evidence.used(self.tools)
+            found = "; ".join(in_words(call, result) for call, result in evidence.found)
+            writers = [tool for tool in self.tools if not tool.read_only]
+            if writers and not self.writes() and claims_action(draft, evidence.question):  # nor claim what was not
+                unused = [tool for tool in writers if tool.name not in used]
+                if (yield from self.go_on(unused, "The draft answer claimed a change that was not made.")):
+                    continue
+                raise Stop("gave_up", f"I could not do that, and changed nothing. What I found: {found}.")
             if draft and not invented:
                 return draft
-            used = evidence.used(self.tools)
             unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]
             # With two amounts in hand, what the model did in its head was arithmetic.
             sums = [t for t in self.tools if t.read_only and takes_numbers(t) and len(evidence.numbers()) > 1]
             if not (yield from self.go_on(sums or unused, "The draft answer had a figure that no result holds.")):
-                found = "; ".join(in_words(call, result) for call, result in evidence.found)
                 raise Stop("gave_up", f"I could not work out the answer. What I found: {found}.")
 
     # Plumbing

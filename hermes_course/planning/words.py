@@ -26,6 +26,9 @@ _COMMON = re.compile(
 _REFUSAL = re.compile(
     r"(?i)n['’]t\b|\b(no|not|non|never|nor|neither|cannot|dont|without|but|except|excluding|than|instead|avoid|skip|too)\b|[不别没]"
 )
+_I_DID = (
+    r"\bI(['’]ve| have)? (?!check|look|search|calculat|comput|convert|need)(\w+ed|bought|sent|paid|put|set|made)\b|我已"
+)
 _SCALES = {"week": 7, "dozen": 12, "thousand": 10**3, "万": 10**4, "million": 10**6, "billion": 10**9}
 _SCALED = re.compile(rf"(?<![0-9a-z.,])([0-9.,]{{1,12}}|[a-z]{{1,6}})[ -]?({'|'.join(_SCALES)})s?(?![a-z])")
 _LABELLED = re.compile(
@@ -69,12 +72,18 @@ def labelled_ids(text: str) -> list[tuple[str, str]]:
 
 def proper_names(text: str) -> list[str]:
     """Runs of capitalised words that do not open a sentence, and ids."""
-    return re.findall(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*", text)
+    return re.findall(r"(?<=[a-z,一-鿿] )[A-Z][\w-]+(?: [A-Z][\w-]+)*", text)
 
 
 def affirmed(text: str) -> str:
     """`text` without the clauses that may turn something down: "Send it today, not by air" keeps "Send it today"."""
     return ", ".join(clause for clause in re.split(r"[,;.!?]\s|[，；。]", text) if not _REFUSAL.search(clause))
+
+
+def claims_action(answer: str, question: str) -> bool:
+    """Does `answer` say that something was done? After a question, "it has been booked" is only a fact."""
+    is_order = not re.search(r"(?i)[?？]|\b(tell|show|check|find|look|list|give|what|when|where|status)\b", question)
+    return bool(re.search(_I_DID, answer) or (is_order and re.search(r"(?i)\b(been|will be|is now)\b|已", answer)))
 
 
 def asked_for(question: str) -> str:
