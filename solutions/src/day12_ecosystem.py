@@ -87,9 +87,9 @@ def send(process, method, params):
 
 
 # %%
-def start_server():
+def start_server(file):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, server_file], encoding="utf-8", **pipes)
+    process = subprocess.Popen([sys.executable, file], encoding="utf-8", **pipes)
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "me", "version": "1"}}
     send(process, "initialize", hello)
     send(process, "notifications/initialized", {})
@@ -98,7 +98,7 @@ def start_server():
 
 # %%
 if installed("mcp"):
-    server = start_server()  # it stops when its input closes, at the latest with this kernel
+    server = start_server(server_file)  # it stops when its input closes, at the latest with this kernel
     print(json.dumps(send(server, "tools/list", {}), indent=1))
 
 # %% [markdown]
@@ -168,11 +168,11 @@ if installed("mcp"):
 
 # %%
 mended = "from mcp.server.mcpserver.exceptions import ToolError" + SOURCE.replace("ValueError", "ToolError")
-server_file.write_text(mended, encoding="utf-8")
+mended_file = server_file.with_name("mended_server.py")
+mended_file.write_text(mended, encoding="utf-8")
 
 if installed("mcp"):
-    server.terminate()  # it still runs the old code
-    with server, start_server() as fixed:
+    with start_server(mended_file) as fixed:
         print(send(fixed, "tools/call", {"name": "get_weather", "arguments": {"city": "Atlantis"}}))
 
 # %% [markdown]
@@ -214,7 +214,7 @@ from IPython.display import display
 from hermes_course.ecosystem import mcp_tools
 
 if installed("mcp"):
-    with mcp_tools(sys.executable, server_file, only=["get_weather"]) as tools:
+    with mcp_tools(sys.executable, mended_file, only=["get_weather"]) as tools:
         display(Agent(client, model, tools, max_steps=3).run(BEIJING))
 
 # %% [markdown]
@@ -237,10 +237,11 @@ from hermes_course.toolbox.weather import get_weather, get_weather_backup
 
 serve([get_weather, get_weather_backup], name="weather")
 """
-server_file.write_text(OURS, encoding="utf-8")
+our_file = server_file.with_name("our_server.py")
+our_file.write_text(OURS, encoding="utf-8")
 
 if installed("mcp"):
-    with mcp_tools(sys.executable, server_file) as tools:
+    with mcp_tools(sys.executable, our_file) as tools:
         print(tools)
         for arguments in [{"city": "帝都"}, {"city": "Atlantis"}]:
             print(tools[0].run(arguments).text)
