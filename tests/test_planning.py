@@ -516,3 +516,13 @@ def test_flags_and_percentages_reach_a_read_as_the_question_gives_them(asked, pl
 def test_a_list_of_everything_is_not_offered_before_the_name_has_been_tried():
     _, sent = run(SHELF, LOCATE, FIND, "On F14.", tools=[*TOOLS, reader("all_books", lambda: [])])
     assert ["all_books" in request["grammar"] for request in sent[:2]] == [True, False]
+
+
+@pytest.mark.parametrize(("record", "runs"), [({"many": 140}, False), ({"many": 140, "each": 140}, True)])
+def test_one_figure_does_not_fill_two_arguments(record, runs):
+    def total(price: float, count: int):
+        return price * count
+
+    tools = [reader("look", lambda item: record), reader("total", total)]
+    plans = "total(price=0, count=0)", 'look(item="jars")', "total(price=140, count=140)"
+    assert ("total" in names(run("What do the jars cost?", *plans, "Much.", tools=tools)[0])) == runs

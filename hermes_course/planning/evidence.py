@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from ..figures import figures
+from ..figures import FIGURE, figures
 from ..protocols import escape
 from ..resilience import Result
 from ..tags import Call
@@ -156,11 +156,19 @@ class Evidence:
             harmless = tool.read_only and "default" in schema and value in (0, 1)  # such as limit=1
             return "enum" in schema or value == schema.get("default") or harmless
 
+        def is_misplaced(name: str, value: Any) -> bool:
+            """Part way along a chain, the model fills a gap with an id, or with the amount of another argument."""
+            if tool.properties.get(name, {}).get("type") != "number" or is_id(name):
+                return False
+            written = [float(found.replace(",", "")) for found in FIGURE.findall(text)]
+            twice = self.found and list(call.arguments.values()).count(value) > 1 and value not in (0, 1)
+            return self.is_an_id(value) or bool(twice and written.count(value) == 1)
+
         return [
             name
             for name, argument in call.arguments.items()
             if (not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument)))
-            or (tool.properties.get(name, {}).get("type") == "number" and not is_id(name) and self.is_an_id(argument))
+            or is_misplaced(name, argument)
         ]
 
     def used(self, tools: list[Tool]) -> set[str]:
