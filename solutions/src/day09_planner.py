@@ -340,19 +340,33 @@ resumed = planner.resume(paused)
 print(*resumed.calls, resumed.answer, sep="\n")
 
 # %% [markdown]
-# The reflector is plain code, and these are all of its rules:
+# The reflector is plain code, and each of its rules answers a failure that the model really makes. You need not learn
+# them. Notice that they do only three jobs.
+#
+# **Take a step that needs no model.**
 #
 # | It sees | It does |
 # |---|---|
-# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that need an id or a number that nobody has yet. If the call passed over a capitalised name in the question, that name is tried next |
-# | Nothing is found yet, the question says "order A-17", and one read is named after orders | Begins there, with no request |
-# | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in, with no request |
-# | A call leaves out an option that the question gives, such as "on Sunday" or "3 tickets" | Adds it, unless it stands with a word like "not" or "without" |
+# | Nothing is found yet, and the question says "order 1042" | Begins with the read that is named after orders. If none is, tries the id on each read that takes one |
+# | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in |
 # | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
+#
+# **Mend or narrow what the model chooses.**
+#
+# | It sees | It does |
+# |---|---|
+# | A goal failed, or has a value without grounds, such as an order's id used as a price | Plans again, without the tools that have just failed or that cannot run yet. If the call passed over a capitalised name in the question, that name is tried next |
+# | A call leaves out an option that the question gives ("on Sunday", "3 tickets"), or has 0.15 for a percentage | Mends it, unless the option stands with a word like "not" |
 # | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
+#
+# **Decide when to stop.**
+#
+# | It sees | It does |
+# |---|---|
+# | The goal failed, but a tool that lists everything has what was wanted | Answers from the list |
 # | The goal worked, but only with something other than what the user named | Gives up |
 # | The goal is met, but a word or figure of the question is unused and a tool fits it | Plans one more step |
-# | The draft answer has a figure from nowhere | Plans one more step, or else reports only what it found |
+# | The draft answer has a figure from nowhere, or claims a write that was not made | Plans one more step, or else reports only what it found |
 # | `patience` plans in a row found nothing | Gives up and says why, unless the question is "Which shelf ...?" and a result has a `shelf` |
 #
 # ## What each part adds
@@ -381,7 +395,7 @@ for report in reports:
 
 # %% [markdown]
 # With the course model, planning again matters most: with one plan only, no chain can be finished. The grammar adds the
-# Chinese question, on which the model would not commit to a value, and saves a quarter of the requests. The whole planner
+# Chinese question, on which the model would not commit to a value, and saves a few requests. The whole planner
 # makes fewer requests than the free loop, which spends most of its own on repeats.
 #
 # Do not believe eight out of eight. Eight questions make wide error bars, and the planner was developed on these very tools.
@@ -501,7 +515,7 @@ if live(source="course"):
     print(planner.run("When does the branch that holds The Glass Orchard close on Sunday?"))
 
 # %% [markdown]
-# **Read the reflector.** `task.py` and `choices.py` in `hermes_course/planning` hold the table above as code. Its reading of words is crude:
-# apart from the names of five currencies, it knows no synonyms and no Chinese. Find a question that fools it.
+# **Read the reflector.** Start at `task.py` in `hermes_course/planning`, which holds the tables above as code. Its reading of words is
+# crude: apart from a few currencies and units, it knows no synonyms and next to no Chinese. Find a question that fools it.
 #
 # Next: [Day 10](day10_teams.ipynb), where agents become each other's tools.
