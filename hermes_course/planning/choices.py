@@ -6,14 +6,7 @@ from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents
 from .plan import literal, takes_formula
-from .words import (
-    amounts,
-    is_id,
-    looks_like_id,
-    phrases,
-    proper_names,
-    stems,
-)
+from .words import amounts, is_id, looks_like_id, phrases, proper_names, stems
 
 MAX_VALUES = 600  # that a grammar lists
 
@@ -24,6 +17,7 @@ class Choices:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.numbers = evidence, sorted(evidence.numbers())
         said = " ".join(evidence.sources())
+        self.written = amounts(said)  # in digits: "two" is no id
         self.numbers += [f"-{number}" for number in self.numbers if f" -{number}" in said]
         held = [(key, str(value)) for _, result in evidence.found for key, value in contents(result)]
         asked = phrases(f"{evidence.question}\n{evidence.earlier}")
@@ -41,8 +35,7 @@ class Choices:
         if self.too_many or schema.keys() & {"enum", "format", "pattern", "default"}:
             return None
         if schema.get("type") in ("integer", "number"):
-            written = amounts(" ".join(self.evidence.sources()))  # "two" is no id
-            numbers = [n for n in self.numbers if not is_id(name) or Decimal(n) in written]
+            numbers = [n for n in self.numbers if not is_id(name) or Decimal(n) in self.written]
             fitting = [
                 n for n in numbers if (not self.evidence.is_an_id(n) if schema["type"] == "number" else "." not in n)
             ]

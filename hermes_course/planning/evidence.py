@@ -87,6 +87,9 @@ class Evidence:
     def facts(self) -> list[str]:
         return [escape(f"{spell(call)} gave {clip(result.text, self.room)}") for call, result in self.found]
 
+    def report(self) -> str:
+        return f"What I found: {'; '.join(in_words(call, result) for call, result in self.found)}."
+
     def sources(self) -> list[str]:
         return [self.question, self.earlier, *(clip(result.text, self.room) for _, result in self.found)]
 

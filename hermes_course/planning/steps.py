@@ -6,14 +6,7 @@ from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
 from .options import with_options
-from .words import (
-    ID_WORDS,
-    is_id,
-    labelled_ids,
-    looks_like_id,
-    parts,
-    stems,
-)
+from .words import ID_WORDS, is_id, labelled_ids, looks_like_id, parts, stems
 
 
 def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:

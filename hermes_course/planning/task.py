@@ -251,20 +251,19 @@ class Task:
             if self.writes() and (not draft or invented or _DENIAL.search(draft)):  # never deny what was done
                 return f"Done: {'; '.join(self.writes())}."
             used = evidence.used(self.tools)
-            found = "; ".join(in_words(call, result) for call, result in evidence.found)
             writers = [tool for tool in self.tools if not tool.read_only]
             if writers and not self.writes() and claims_action(draft, evidence.question):  # nor claim what was not
                 unused = [tool for tool in writers if tool.name not in used]
                 if (yield from self.go_on(unused, "The draft answer claimed a change that was not made.")):
                     continue
-                raise Stop("gave_up", f"I could not do that, and changed nothing. What I found: {found}.")
+                raise Stop("gave_up", f"I could not do that, and changed nothing. {evidence.report()}")
             if draft and not invented:
                 return draft
             unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]
             # With two amounts in hand, what the model did in its head was arithmetic.
             sums = [t for t in self.tools if t.read_only and takes_numbers(t) and len(evidence.numbers()) > 1]
             if not (yield from self.go_on(sums or unused, "The draft answer had a figure that no result holds.")):
-                raise Stop("gave_up", f"I could not work out the answer. What I found: {found}.")
+                raise Stop("gave_up", f"I could not work out the answer. {evidence.report()}")
 
     # Plumbing
 
