@@ -9,8 +9,7 @@ import json
 from pathlib import Path
 
 from contestants import CONTESTANTS
-from domains import TUNING
-from set_aside import SET_ASIDE
+from domains import SET_ASIDE, TUNING
 
 from hermes_course import connect
 from hermes_course.evals import evaluate, interval, load_tasks

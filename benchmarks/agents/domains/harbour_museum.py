@@ -1,4 +1,4 @@
-"""Two small made-up worlds that are kept out of tuning."""
+"""Two small made-up worlds: a harbour and a museum."""
 
 from typing import Literal
 
@@ -135,7 +135,7 @@ def schedule_cleaning(gallery_id: str, shift: Literal["morning", "evening"]) -> 
     return f"Scheduled the cleaning of gallery {gallery_id} for the {shift} shift."
 
 
-SET_ASIDE = {
+DOMAINS = {
     "harbour": [get_container, customs_declaration, get_vessel, get_berth, storage_quote, book_tugs],
     "museum": [get_exhibit, get_gallery, read_sensor, last_logged_reading, tour_price, schedule_cleaning],
 }

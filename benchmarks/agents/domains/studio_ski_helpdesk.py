@@ -280,7 +280,7 @@ def software_push(asset_tag: str, packages: list[str], reboot: bool = False) -> 
     return f"Installed {', '.join(packages)} on {asset_tag}; {'rebooting' if reboot else 'no reboot'}."
 
 
-VARIED = {
+DOMAINS = {
     "studio": [session_info, search_archive, describe_room, inventory, take_lengths, estimate, send_for_repair],
     "ski": [
         lookup_piste,

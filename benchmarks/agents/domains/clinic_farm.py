@@ -140,7 +140,7 @@ def order_seed(crop: str, hectares: float, organic: bool = False) -> str:
     return f"Ordered {'organic' if organic else 'standard'} {crop} seed for {hectares:g} hectares."
 
 
-MORE = {
+DOMAINS = {
     "clinic": [find_pet, search_partner_clinic, last_visit, get_medicine, daily_dose, book_appointment],
     "farm": [get_field, read_sensor, satellite_estimate, get_crop, silo_status, order_seed],
 }

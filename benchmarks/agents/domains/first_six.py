@@ -2,10 +2,6 @@
 
 from typing import Literal
 
-from late_domains import LATE
-from more_domains import MORE
-from varied_domains import VARIED
-
 from hermes_course import ToolError, tool
 from hermes_course.toolbox import library
 from hermes_course.toolbox.calculator import calculate
@@ -254,7 +250,7 @@ def enroll(student_id: str, course_code: str) -> str:
     return f"Student {student_id} is enrolled in {course_code}."
 
 
-TUNING = {
+DOMAINS = {
     "shop": [get_order, get_archived_order, track_parcel, get_product, get_supplier, refund_order],
     "travel": [get_booking, flight_status, get_weather, backup_weather, hotel_price, convert_currency],
     "library": library.TOOLS,
@@ -262,4 +258,3 @@ TUNING = {
     "fleet": [get_delivery, get_van, get_depot, gps_position, last_check_in, book_service, calculator],
     "campus": [search_course, get_timetable, cached_timetable, room_info, tuition_fee, enroll],
 }
-TUNING |= MORE | VARIED | LATE

@@ -208,7 +208,7 @@ def report_defect(unit_no: str, system: Literal["doors", "brakes", "heating", "t
     return f"ticket MT-5093 raised for {_unit(unit_no)}: {system}, {'urgent' if urgent else 'routine'}"
 
 
-LATE = {
+DOMAINS = {
     "bakery": [get_order, get_product, get_customer, get_route, list_van_assignments, calculate_quote, schedule_bake],
     "rail": [service_details, unit_info, station_facilities, live_delay, control_log, fare_calc, report_defect],
 }
