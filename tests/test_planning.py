@@ -526,3 +526,105 @@ def test_one_figure_does_not_fill_two_arguments(record, runs):
     tools = [reader("look", lambda item: record), reader("total", total)]
     plans = "total(price=0, count=0)", 'look(item="jars")', "total(price=140, count=140)"
     assert ("total" in names(run("What do the jars cost?", *plans, "Much.", tools=tools)[0])) == runs
+
+
+def market():
+    quotes = {"VR": {"ticker": "VR", "price": 31.5, "currency": "JPY", "date": "2025-06-13", "parent": None}}
+
+    def get_quote(ticker: str):
+        """Get a share's price."""
+        return look_up(quotes, ticker, "ticker")
+
+    def search_ticker(company: str, country: str | None = None):
+        return {"ticker": "VR"}
+
+    def history(ticker: str):
+        """Get past closing prices."""
+        return {"close": 7}
+
+    def convert(amount: float, from_currency: str, to_currency: str):
+        return 0.2
+
+    return [tool(each, read_only=True) for each in (get_quote, search_ticker, history, convert)]
+
+
+def test_the_search_named_after_a_missing_value_comes_first_and_gets_no_made_up_filter():
+    plans = 'get_quote(ticker="?")', 'search_ticker(company="Velt", country="Peru")'
+    trace, sent = run("What does a share of Velt cost?", *plans, "31.5.", tools=market())
+    assert [call["arguments"] for call in trace.calls] == [{"company": "Velt"}, {"ticker": "VR"}]
+    assert "search_ticker(" in sent[1]["grammar"] and "history(" not in sent[1]["grammar"]
+
+
+def test_a_tool_that_speaks_of_the_same_thing_gets_the_value_that_failed():
+    trace, sent = run("The price of HZ?", 'get_quote(ticker="HZ")', "7.", tools=market())
+    assert (trace.answer, names(trace), len(sent)) == ("7.", ["get_quote", "history"], 2)
+
+
+def test_a_conversion_is_offered_codes_and_amounts_but_no_part_of_a_date():
+    _, sent = run(
+        "One VR in dollars?",
+        'convert(amount=0, from_currency="?", to_currency="USD")',
+        'get_quote(ticker="VR")',
+        400,
+        tools=market(),
+    )
+    assert '("31.5")' in sent[2]["grammar"] and r"\"USD\"" in sent[2]["grammar"]
+
+
+@pytest.mark.parametrize(("field", "reason"), [("none", "gave_up"), ("price", "answered")])
+def test_one_field_is_not_passed_off_as_another(field, reason):
+    trace, _ = run(
+        "What is VR's dividend?", 'The dividend comes from get_quote(ticker="VR").', field, "31.5.", tools=market()
+    )
+    assert (trace.stop_reason, "could not find out the dividend" in trace.answer) == (reason, field == "none")
+
+
+@pytest.mark.parametrize(("asked", "looked_up"), [("manager's office", ["E-1", "E-2"]), ("office", ["E-1"])])
+def test_an_id_of_the_same_kind_is_followed_when_the_question_names_it(asked, looked_up):
+    tools = [reader("staff", lambda staff_id: {"office": f"of {staff_id}", "manager_id": "E-2"})]
+    trace, _ = run(f"Where is E-1's {asked}?", 'staff(staff_id="E-1")', "There.", tools=tools)
+    assert [call["arguments"]["staff_id"] for call in trace.calls] == looked_up
+
+
+@pytest.mark.parametrize(
+    ("asked", "staff_id", "given"),
+    [("Give the cook £250.", "250", []), ("Give £250 in March 2025.", "2025", []), ("Give 250 £250.", "250", ["250"])],
+)
+def test_money_or_a_year_is_no_id(asked, staff_id, given):
+    made = []
+
+    def give(staff_id: str, amount: float):
+        made.append(staff_id)
+
+    run(asked, f'give(staff_id="{staff_id}", amount=250)', "yes", "Given.", tools=[give])
+    assert made == given
+
+
+@pytest.mark.parametrize(
+    ("asked", "added"),
+    [("five servings of rice", []), ("5 grams of rice", [(5, False)]), ("5 g of rice, urgently", [(5, True)])],
+)
+def test_a_write_gets_no_count_of_something_else_and_no_flag_that_was_not_asked_for(asked, added):
+    made = []
+
+    def add(item: str, grams: float, urgent: bool = False):
+        made.append((grams, urgent))
+
+    tools = [add, reader("recipe", lambda dish, servings: None)]
+    run(f"Add {asked}.", 'add(item="rice", grams=5, urgent=True)', "yes", "Added.", tools=tools)
+    assert made == added
+
+
+@pytest.mark.parametrize(
+    ("written", "described", "sent"),
+    [
+        ("March 2025", "As YYYY-MM.", "2025-03"),
+        ("3rd May 2025", "As YYYY-MM-DD.", "2025-05-03"),
+        ("May 13, 2025", "An ISO date.", "2025-05-13"),
+        ("March 2025", "In words.", "March 2025"),
+    ],
+)
+def test_a_date_takes_the_form_that_the_tool_asks_for(written, described, sent):
+    tools = [reader("slip", lambda when: "Paid.", described)]
+    trace, _ = run(f"The slip for {written}?", f'slip(when="{written}")', "Paid.", tools=tools)
+    assert trace.calls[0]["arguments"] == {"when": sent}

@@ -1,4 +1,4 @@
-"""Switch off one rule of the planner's reflector at a time, and run the tuning tasks. See docs/benchmarks.md.
+"""Switch off one rule of the planner's reflector at a time, on the tuning tasks that it solves. See docs/benchmarks.md.
 
 python benchmarks/agents/ablation.py
 
@@ -22,24 +22,29 @@ from hermes_course.models import catalog
 from hermes_course.models.connection import in_process
 from hermes_course.models.replay import CourseModel
 from hermes_course.models.settings import load_settings
-from hermes_course.planning import choices, options, task
+from hermes_course.planning import choices, goals, task
 from hermes_course.planning.evidence import Evidence
 
 HERE = Path(__file__).parent
 WITHOUT = {
-    "nothing": nullcontext(),
+    "beginning at the id in the question": patch.object(goals, "first_step", return_value=None),
+    "filling in the goal": patch.object(goals, "filled", return_value=None),
+    "filling in another read": patch.object(goals, "only_step", return_value=None),
+    "going to a second source": patch.object(goals, "second_source", return_value=None),
+    "going to a tool on the same subject": patch.object(Evidence, "in_common", return_value=0),
+    "following an id of the same kind": patch.object(task, "next_of_kin", return_value=None),
+    "searching first": patch.object(task, "finders", return_value=[]),
     "trying a name that was passed over": patch.object(Evidence, "misses_the_name", return_value=False),
-    "giving up on a result about something else": patch.object(task.Task, "rests_on_the_question", return_value=True),
-    "telling an id from an amount": patch.object(Evidence, "is_an_id", return_value=False),
+    "telling ids from amounts": patch.object(Evidence, "is_an_id", return_value=False),
+    "mending options": patch.object(task, "with_options", lambda question, call, *rest: call),
+    "dropping a made-up filter": patch.object(task, "without_guesses", lambda evidence, call, tool: call),
+    "taking an empty list for a dead end": patch.object(task, "is_dead_end", return_value=False),
     "answering from a listing": patch.object(Evidence, "lists", return_value=False),
-    "taking an answer found on the way": patch.object(task.Task, "found_on_the_way", return_value=False),
-    "changing the goal": patch.object(task.Task, "better_goals", return_value=[]),
-    "mending options": patch.object(options, "affirmed", return_value=""),
-    "going to a second source": patch.object(task, "second_source", return_value=None),
+    "taking an answer found on the way": patch.object(goals.Goals, "found_on_the_way", return_value=False),
+    "giving up on a result about something else": patch.object(goals.Goals, "rest_on_the_question", return_value=True),
+    "giving up when no field has what is wanted": patch.object(Evidence, "lacks", return_value=[]),
     "one more step for an unused word or figure": patch.object(Evidence, "loose_ends", return_value=[]),
-    "beginning at the id in the question": patch.object(task, "first_step", return_value=None),
-    "filling in another read": patch.object(task, "only_step", return_value=None),
-    "filling in the goal": patch.object(task, "filled", return_value=None),
+    "a second try at that step": patch.object(task, "TRIES", 1),
     "hiding tools that cannot run yet": patch.object(choices.Choices, "could_call", return_value=True),
 }
 
@@ -55,22 +60,22 @@ class Cached(CourseModel):
         return httpx2.Response(200, json=json.loads(path.read_bytes()))
 
 
-def outcomes(client):
+def outcomes(client, skipped=()):
     for domain, tools in TUNING.items():
-        agent = CONTESTANTS["planner"](client, catalog.NAME, tools)
-        yield from evaluate(agent, load_tasks(HERE / "tasks" / f"{domain}.jsonl")).outcomes
+        tasks = [each for each in load_tasks(HERE / "tasks" / f"{domain}.jsonl") if each.id not in skipped]
+        yield from evaluate(CONTESTANTS["planner"](client, catalog.NAME, tools), tasks).outcomes
 
 
 if __name__ == "__main__":
-    client, results = in_process(Cached(load_settings(endpoint=False).model)), {}
-    print("| Without | Solved | Requests | Lost | Gained |\n|---|---|---|---|---|")
-    for rule, switched_off in WITHOUT.items():
+    client = in_process(Cached(load_settings(endpoint=False).model))
+    unsolved = [o.task.id for o in outcomes(client) if not o.score.solved]
+    results = {"unsolved": unsolved, "without": {}}
+    print("| Without | Solved | Requests | Lost |\n|---|---|---|---|")
+    for rule, switched_off in ({"nothing": nullcontext()} | WITHOUT).items():
         with switched_off:
-            done = list(outcomes(client))
-        failed = {o.task.id for o in done if not o.score.solved}
+            done = list(outcomes(client, unsolved))
+        lost = [o.task.id for o in done if not o.score.solved]
         requests = sum(step.kind == "model" for o in done for step in o.trace.steps)
-        results[rule] = {"tasks": len(done), "requests": requests, "failed": sorted(failed)}
+        results["without"][rule] = {"tasks": len(done), "requests": requests, "lost": lost}
         write_atomic(HERE / "results" / "ablation.json", json.dumps(results, indent=1) + "\n")
-        before = set(results["nothing"]["failed"])
-        lost, gained = (", ".join(sorted(ids)) for ids in (failed - before, before - failed))
-        print(f"| {rule} | {len(done) - len(failed)} | {requests} | {lost} | {gained} |", flush=True)
+        print(f"| {rule} | {len(done) - len(lost)} | {requests} | {', '.join(lost)} |", flush=True)

@@ -4,17 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any
 
-from ..figures import FIGURE, figures
+from ..figures import figures
 from ..protocols import escape
 from ..resilience import Result
 from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, IDENTIFIER, amounts, asked_for, is_id, numbers_meant, parts, proper_names, stems
+from .words import CURRENCIES, DATE, IDENTIFIER, NO_ID, asked_for, numbers_meant, parts, proper_names, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"
@@ -50,6 +49,11 @@ def came_up_empty(result: Result) -> bool:
     return result.text in ("null", "") or bool(_NOTHING.match(result.text[:200]) and isinstance(result.value, str))
 
 
+def is_dead_end(call: Call, result: Result, goals: list[Call]) -> bool:
+    """An empty list can be an answer, but it is no step towards one."""
+    return result.text == "[]" and bool(goals) and all(goal.name != call.name for goal in goals)
+
+
 def complaint(result: Result) -> str:
     return re.sub(r"\s+", " ", (result.error or {}).get("message") or result.text or "nothing")[:300]
 
@@ -81,6 +85,7 @@ class Evidence:
     earlier: str = ""  # the system prompt and the conversation so far
     room: int = 1000  # tokens for one result
     look_ups: list[Call] = field(default_factory=list)  # for the ids that the question names, such as "order 1042"
+    parameters: list[list[str]] = field(default_factory=list)  # of every tool, each as its words
     found: list[tuple[Call, Result]] = field(default_factory=list)
     failed: list[tuple[Call, Result]] = field(default_factory=list)
 
@@ -110,6 +115,16 @@ class Evidence:
         standing = [call for call in self.look_ups if all(call != failed for failed, _ in self.failed)]
         return any(str(item) == str(value).removesuffix(".0") for call in standing for item in call.arguments.values())
 
+    def is_a_mere_one(self, value: Any) -> bool:
+        """Once a result has a price, the "one" of "one share in euros" is not the amount to convert."""
+        written = amounts(DATE.sub(" ", " ".join(self.sources())))
+        return str(value) in ("1", "1.0") and 1 not in written and bool(written - amounts(self.question))
+
+    def is_an_amount(self, value: Any) -> bool:
+        """The 250 of "£250" and the 2025 of "March 2025" are no ids, unless they stand somewhere else as well."""
+        rest = NO_ID.sub(" ", " ".join(self.sources()))
+        return str(value).isdigit() and str(value) in self.question and str(value) not in rest
+
     def misses_the_name(self, call: Call) -> bool:
         """Did the call take some other words of a question that names something? Then its tool may still be right."""
         names = proper_names(self.question)
@@ -129,50 +144,21 @@ class Evidence:
         hinted = stems(errors[-1]) & stems(other.name) - about(failed) - stems(self.question + str(failed.required))
         return same_input and bool(hinted or len(shared) > 1)
 
-    def guessed(self, call: Call, tool: Tool) -> list[str]:
-        """The names of the arguments whose value is neither in the question nor in a result."""
-        text = " ".join(self.sources()).casefold()
-        known, spelled = numbers_meant(text), spell(call).casefold()
-        # A word may be a translation or common knowledge, unless the question names something that the call ignores.
-        trusted = not self.found and all(name.casefold() in spelled for name in IDENTIFIER.findall(self.question))
+    def in_common(self, other: Tool, failed: Tool, wanted: str) -> int:
+        """Nothing calls `other` a second source. How many words of what is asked for do both tools speak of?"""
+        inputs = stems(" ".join([*failed.properties, *other.properties]))
+        asked = stems(f"{self.question} {wanted} {failed.name}")
+        both_read = other.read_only and failed.read_only and other is not failed
+        return len(about(other) & about(failed) & asked - inputs) if both_read else 0
 
-        def has_grounds(value: Any) -> bool:
-            written = str(value).casefold()
-            if isinstance(value, bool) or value is None:
-                return True
-            if not isinstance(value, str):
-                return abs(Decimal(written)) in known
-            if re.search(r"\d", written):  # an identifier, a date or a sum
-                numbers, names = amounts(written), IDENTIFIER.findall(written)
-                return (
-                    set(names) <= set(IDENTIFIER.findall(text))
-                    and numbers <= known | {0, 1, 100}
-                    and bool(names or numbers & known)
-                )
-            in_own_words = len(stems(written) & stems(text)) * 2 >= len(stems(written)) > 0
-            quoted = re.search(rf"(?<![a-z]){re.escape(written)}(?![a-z])", text)
-            could_be_known = trusted and tool.read_only and len(written) > 1
-            return bool(re.search(r"\w", written) and (quoted or in_own_words or could_be_known))
-
-        def is_given(name: str, value: Any) -> bool:
-            schema = tool.properties.get(name, {})
-            harmless = tool.read_only and "default" in schema and value in (0, 1)  # such as limit=1
-            return "enum" in schema or value == schema.get("default") or harmless
-
-        def is_misplaced(name: str, value: Any) -> bool:
-            """Part way along a chain, the model fills a gap with an id, or with the amount of another argument."""
-            if tool.properties.get(name, {}).get("type") != "number" or is_id(name):
-                return False
-            written = [float(found.replace(",", "")) for found in FIGURE.findall(text)]
-            twice = self.found and list(call.arguments.values()).count(value) > 1 and value not in (0, 1)
-            return self.is_an_id(value) or bool(twice and written.count(value) == 1)
-
-        return [
-            name
-            for name, argument in call.arguments.items()
-            if (not is_given(name, argument) and not all(has_grounds(value) for _, value in leaves(argument)))
-            or is_misplaced(name, argument)
-        ]
+    def lacks(self, wanted: str, tools: list[Tool]) -> list[str]:
+        """The keys of the results, if neither they nor their tools speak of what the question wants."""
+        keys = [key for _, result in self.found for key, _ in contents(result)]
+        worked = [tool for tool in tools if any(call.name == tool.name for call, _ in self.found)]
+        asked = stems(wanted) & stems(self.question) - stems("details information info record number amount people")
+        covered = stems(" ".join(self.facts())).union(*map(about, worked))
+        in_doubt = asked and not asked & covered and all(keys) and all(tool.read_only for tool in worked)
+        return list(dict.fromkeys(keys)) if in_doubt and len(set(keys)) <= 40 else []
 
     def used(self, tools: list[Tool]) -> set[str]:
         """The tools that have done their part. A read that failed may only have been tried too early."""
@@ -217,7 +203,7 @@ class Evidence:
             spoken_of = [t for t in unused if t.read_only and parts(t.name)[1:] in leads]
         spare_figure = any(
             not numbers_meant(n) & set(figures(said))
-            for n in re.findall(r"[0-9][0-9.,]*%?", IDENTIFIER.sub(" ", self.question))
+            for n in re.findall(r"[0-9][0-9.,]*%?", IDENTIFIER.sub(" ", DATE.sub(" ", self.question)))
         )
         # A figure that no call has used is probably meant for a calculation.
         return spoken_of + [

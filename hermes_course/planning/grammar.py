@@ -40,8 +40,8 @@ def for_plan(tools: Iterable[Tool], choices: Choices | None = None) -> str:
     def value(tool: Tool, name: str, schema: dict[str, Any]) -> str:
         if not choices or not tool.read_only:  # forced to choose, the model would write with the wrong value
             return value_of(schema)
-        if takes_formula(tool) and schema.get("type") == "string" and choices.numbers:
-            rules["term"] = f'"("? {one_of(choices.numbers)} ")"?'
+        if takes_formula(tool) and schema.get("type") == "string" and choices.quantities:
+            rules["term"] = f'"("? {one_of(choices.quantities)} ")"?'
             return '(["] term (" "? [-+*/] " "? term){1,8} ["])'
         known = choices.values(tool, name)
         return lists.setdefault(one_of(known), f"known{len(lists)}") if known else value_of(schema)

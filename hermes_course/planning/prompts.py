@@ -58,6 +58,15 @@ CONFIRM = Prompt("Did the user ask for this action? Answer yes or no.", [
     ('Facts:\nget_cinema(name="Rex") gave {"price": 14}\nUser: If the Rex costs under 10, book it.\nAction: book_cinema(name="Rex")', "no"),
 ])  # fmt: skip
 
+FIELD = Prompt("Say which field holds what is wanted, or none.", [
+    ("Fields: year, director, minutes\nWanted: running time", "minutes"),
+    ("Fields: year, director, minutes\nWanted: budget", "none"),
+    ("Fields: code, height, bed\nWanted: scent", "none"),
+    ("Fields: address, ticket_price\nWanted: fee", "ticket_price"),
+    ("Fields: address, ticket_price\nWanted: parking fee", "none"),
+    ("Fields: name, birthplace, films\nWanted: home town", "birthplace"),
+])  # fmt: skip
+
 ANSWER = Prompt("Answer the question in one plain sentence, using only the facts.", [
     ('Facts:\nfind_film(title="Red Dust") gave {"year": 1987, "director_id": "D-4"}\nget_director(director_id="D-4") gave {"films": 6, "birthplace": "Cork"}\nQuestion: Where was the director of Red Dust born?', "The director was born in Cork."),
     ('Facts:\nbuy_tickets(film_id="F-9", count=2) gave {"receipt": "R-81"}\nQuestion: Buy 2 tickets for F-9.', "I bought 2 tickets for F-9, and the receipt is R-81."),

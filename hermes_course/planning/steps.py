@@ -5,8 +5,11 @@ from typing import Any
 from ..tags import Call
 from ..tools import Tool
 from .evidence import Evidence, contents, is_second_source, leaves
+from .grounds import guessed
 from .options import with_options
-from .words import ID_WORDS, is_id, labelled_ids, looks_like_id, parts, stems
+from .words import ID_WORDS, is_id, labelled_ids, looks_like_id, parts, same_form, stems
+
+_SEARCHING = {"search", "find", "lookup", "look", "resolve"}
 
 
 def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
@@ -15,10 +18,10 @@ def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
     given = [str(value).casefold() for _, value in leaves(source.arguments)]
     # A bare result is named by its tool: member_number gives a number.
     offered = [(key or parts(source.name)[-1], value) for key, value in contents(result)]
-    offered = [(key, value) for key, value in offered if str(value).casefold() not in given]
-    arguments, guessed = dict(call.arguments), evidence.guessed(call, tool)
+    offered = [(key, value) for key, value in offered if value is not None and str(value).casefold() not in given]
+    arguments, guesses = dict(call.arguments), guessed(evidence, call, tool)
     for name, schema in tool.properties.items():
-        is_open = name in guessed or (name not in arguments and name in tool.required)
+        is_open = name in guesses or (name not in arguments and name in tool.required)
         if not is_open and not (tool.read_only and name in arguments):  # what the user gave for a write stays
             continue
         fitting = [(key, value) for key, value in offered if key == name]
@@ -32,7 +35,7 @@ def filled(evidence: Evidence, call: Call, tool: Tool) -> Call | None:
             arguments[name] = [fitting[0][1]] if schema.get("type") == "array" else fitting[0][1]
     better = with_options(evidence.question, Call(call.name, arguments), tool)
     whole = arguments != call.arguments and arguments.keys() >= set(tool.required)
-    return better if whole and not evidence.tried(better) and not evidence.guessed(better, tool) else None
+    return better if whole and not evidence.tried(better) and not guessed(evidence, better, tool) else None
 
 
 def _means(key: str, name: str, source: Call) -> bool:
@@ -93,3 +96,39 @@ def second_source(evidence: Evidence, call: Call, failed: Tool, options: list[To
         if tool.read_only and fits and evidence.stands_in_for(tool, failed) and not evidence.tried(again):
             return again
     return None
+
+
+def other_source(evidence: Evidence, call: Call, failed: Tool, options: list[Tool], wanted: str) -> Call | None:
+    """The value that failed, for the tool that has most in common with the one that it failed on."""
+    value = call.arguments.get(failed.required[0]) if failed.required else None
+    if not isinstance(value, str) or value not in " ".join(evidence.sources()):
+        return None
+    for tool in sorted(options, key=lambda tool: -evidence.in_common(tool, failed, wanted)):
+        name = next(iter(tool.required or tool.properties), "")
+        takes_text = len(tool.required) < 2 and "string" in str(tool.properties.get(name))
+        again, fits = Call(tool.name, {name: value}), takes_text and (looks_like_id(value) or not is_id(name))
+        if fits and evidence.in_common(tool, failed, wanted) and not evidence.tried(again):
+            return again
+    return None
+
+
+def finders(evidence: Evidence, goal: Tool, options: list[Tool]) -> list[Tool]:
+    """The untried reads that are named after what the goal takes: search_ticker, for get_quote(ticker)."""
+    if evidence.found or not goal.required:
+        return []
+    needed = goal.required[0]
+    noun = set(parts(needed)) - ID_WORDS - {"name", "title"} or set(parts(goal.name)[1:])
+    tried = {call.name for call, _ in evidence.found + evidence.failed}
+    searches = [t for t in options if t.read_only and t.name not in tried and parts(t.name)[0] in _SEARCHING]
+    return [t for t in searches if t is not goal and noun & set(parts(t.name)) and needed not in t.required]
+
+
+def next_of_kin(evidence: Evidence) -> Call | None:
+    """Asked about E-1's manager, look up the `manager_id` of E-1's record in the same way."""
+    call, result = evidence.found[-1]
+    if len(call.arguments) != 1 or sum(done.name == call.name for done, _ in evidence.found) > 1:
+        return None
+    ((name, value),) = call.arguments.items()
+    asked = stems(evidence.question) - stems(f"{name} {call.name} {' '.join(ID_WORDS)}")
+    kin = [v for k, v in contents(result) if stems(k) & asked and v != value and same_form(v, value)]
+    return Call(call.name, {name: kin[0]}) if len(kin) == 1 else None

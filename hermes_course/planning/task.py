@@ -17,17 +17,21 @@ from ..trace import Step
 from ..window import fit
 from . import grammar, prompts
 from .choices import Choices
-from .evidence import Evidence, about, came_up_empty, complaint, in_words, leaves
+from .evidence import Evidence, came_up_empty, complaint, in_words, is_dead_end
+from .goals import Goals
+from .grounds import guessed, without_guesses
 from .options import with_options
 from .plan import Plan, read_plan, signature, spell, takes_numbers
-from .steps import filled, first_step, look_ups, only_step, second_source
-from .words import claims_action, stems
+from .steps import finders, look_ups, next_of_kin, only_step
+from .words import claims_action, parts
 
 if TYPE_CHECKING:
     from .agent import PlanningAgent
 
 T = TypeVar("T")
 Doing = Generator[Step | None, None, T]
+TRIES = 2  # at finding a step that is missing
+NOT_DONE = "I could not do that, and changed nothing."
 _DENIAL = re.compile(r"(?i)n['’]t\b|\b(cannot|not|no|unable|sorry)\b|无法|不能|没有")
 
 
@@ -39,6 +43,7 @@ class Task:
         turns = [f"{m['role']}: {m['content']}" for m in before if m["role"] != "tool" and m.get("content")]
         earlier = "\n".join(filter(None, [run.conversation.system_prompt(agent.system), *turns]))
         self.evidence = Evidence(asked["content"], earlier, window // 8, look_ups(asked["content"], self.tools))
+        self.evidence.parameters = [parts(name) for tool in self.tools for name in tool.properties]
         self.requests_left = agent.max_steps
         self.setbacks: list[str] = []  # what went wrong since the latest result, for the next plan
         self.declined: list[Call] = []  # writes that the model has said no to, since the latest result
@@ -54,17 +59,19 @@ class Task:
             direct: str = yield from self.ask(prompts.DIRECT, self.evidence.question)
             about_a_write = any(not tool.read_only for tool in self.evidence.loose_ends("", self.tools))
             if about_a_write and claims_action(direct, self.evidence.question):
-                raise Stop("gave_up", "I could not do that, and changed nothing.")
+                raise Stop("gave_up", NOT_DONE)
             return direct
         unmet = yield from self.reach(plan)
-        if unmet and self.found_on_the_way(plan):
-            unmet = []
         if len(unmet) == len(plan.calls):
             raise Stop("gave_up", f"I could not find out: {self.why_not(unmet)}")
+        if not unmet and not self.writes() and (kin := next_of_kin(self.evidence)):
+            yield from self.execute([kin])
         for _ in range(3):
             ends = [] if unmet else self.evidence.loose_ends(plan.wanted, self.tools)
             if not (yield from self.go_on(ends, "Part of the question has not been touched.")):
                 break
+        if not (yield from self.has(plan.wanted)):
+            raise Stop("gave_up", f"I could not find out the {plan.wanted}. {self.evidence.report()}")
         answer = yield from self.answer()
         return f"{answer} I could not find out the rest: {self.why_not(unmet)}" if unmet else answer
 
@@ -72,46 +79,33 @@ class Task:
 
     def reach(self, plan: Plan) -> Doing[list[Call]]:
         """Make the plan's calls, the goals. While one is unmet, plan a step towards or round it. Returns the unmet."""
-        evidence, calls, goals = self.evidence, plan.calls, list(plan.calls)
+        evidence, calls, goals = self.evidence, plan.calls, Goals(plan, self.evidence, self.run.tools)
         misses, failed = 0, set[str]()
         while True:
-            done = yield from self.execute(calls, goals)
-            goals = self.still_unmet(goals, done)
-            if not goals:
-                return [] if self.rests_on_the_question(plan) else plan.calls
-            if calls is plan.calls and not done:
-                goals = self.better_goals(plan) or goals
-            goal = self.run.tools[goals[0].name]
+            done = yield from self.execute(calls, goals.unmet)
+            goals.tick_off(done)
+            if not goals.unmet:
+                return [] if goals.rest_on_the_question() else plan.calls
+            if goals.met_elsewhere(done):
+                return []
+            goal = self.run.tools[goals.unmet[0].name]
             misses = 0 if done else misses + 1
             refused = {call.name for call in calls if evidence.tried(call) and not evidence.misses_the_name(call)}
             failed = set() if done else failed | refused
             spent = failed | {call.name for call in calls} | {c.name for c, _ in evidence.found if c.name != goal.name}
             options = [tool for tool in self.tools if (tool.read_only or tool is goal) and tool.name not in spent]
-            if len(goals) == 1 and goal.read_only and evidence.lists(goals[0], plan.wanted):
-                return []
             if misses >= self.agent.patience:
-                return goals
-            if calls := self.obvious(goals, calls, done, options):
+                break
+            if calls := goals.obvious_steps(calls, done, options):
                 continue
             if self.requests_left < 2 or not (options := self.usable(options)):
-                return goals
+                break
             yield from self.enter("reflecting", f"{goal.name} has no result yet.")
-            calls = (yield from self.plan(options)).calls
-
-    def obvious(self, goals: list[Call], calls: list[Call], done: list[Call], options: list[Tool]) -> list[Call]:
-        """What follows from the latest calls without asking the model."""
-        evidence, tools = self.evidence, self.run.tools
-        failed = [call for call in calls if call not in done and evidence.tried(call)]
-        if backups := [again for call in failed if (again := second_source(evidence, call, tools[call.name], options))]:
-            return backups
-        if len(goals) != 1 or (evidence.found and len(done) != 1):
-            return []
-        if done:
-            reads = [tool for tool in options if all(p.get("type") != "number" for p in tool.properties.values())]
-            step = filled(evidence, goals[0], tools[goals[0].name]) or only_step(evidence, reads)
-        else:
-            step = first_step(evidence, goals[0], self.tools)
-        return [step] if step else []
+            planned = (yield from self.plan(finders(evidence, goal, options) or options)).calls
+            calls = [
+                c if c.name == goal.name else without_guesses(evidence, c, self.run.tools[c.name]) for c in planned
+            ]
+        return [] if goals.found_on_the_way() else goals.unmet
 
     def usable(self, options: list[Tool]) -> list[Tool]:
         possible = list(filter(Choices(self.evidence).could_call, options))
@@ -120,7 +114,7 @@ class Task:
 
     def go_on(self, options: list[Tool], why: str) -> Doing[bool]:
         """One more step with one of `options`, if a request is left for the answer. Did it find anything?"""
-        for _ in range(min(self.agent.patience, 2)):
+        for _ in range(min(self.agent.patience, TRIES)):
             options = self.usable(options)
             if not options or self.requests_left < 2 + any(not tool.read_only for tool in options):
                 break
@@ -132,35 +126,14 @@ class Task:
             options = [tool for tool in options if tool.read_only and all(call.name != tool.name for call in calls)]
         return False
 
-    def still_unmet(self, goals: list[Call], done: list[Call]) -> list[Call]:
-        """Each call that worked meets one goal: itself, another call of its tool, or one that it stands in for."""
-        goals, tools = list(goals), self.run.tools
-        for call in done:
-            met = [goal for goal in goals if goal == call] + [goal for goal in goals if goal.name == call.name]
-            met += [g for g in goals if self.evidence.stands_in_for(tools[call.name], tools[g.name])]
-            if met:
-                goals.remove(met[0])
-        return goals
-
-    def better_goals(self, plan: Plan) -> list[Call]:
-        """The model names what is wanted more reliably than the tool that has it."""
-        fitting = [tool for tool in self.tools if tool.read_only and stems(plan.wanted) & about(tool)]
-        chosen = self.run.tools[plan.calls[0].name]
-        return [Call(fitting[0].name, {})] if len(fitting) == 1 and chosen.read_only and chosen not in fitting else []
-
-    def found_on_the_way(self, plan: Plan) -> bool:
-        """The goal may be the wrong tool, and a step towards it may have given the answer."""
-        one_read = len(plan.calls) == 1 and self.run.tools[plan.calls[0].name].read_only
-        return one_read and self.evidence.holds_the_answer() and self.rests_on_the_question(plan)
-
-    def rests_on_the_question(self, plan: Plan) -> bool:
-        """If "garage" was not found, a reading from the kitchen is no answer."""
-        refused = [call for call, _ in self.evidence.failed if call in plan.calls]
-        named = [
-            [v for _, v in leaves(call.arguments) if isinstance(v, str) and v in self.evidence.question]
-            for call in refused
-        ]
-        return all(any(map(self.evidence.accepted, values)) for values in named if values)
+    def has(self, wanted: str) -> Doing[bool]:
+        """Asked for a dividend and shown a price, the model calls the price a dividend. So ask that alone."""
+        fields = self.evidence.lacks(wanted, self.tools)
+        if not fields or self.requests_left < 2:
+            return True
+        request, rule = f"Fields: {', '.join(fields)}\nWanted: {wanted}", grammar.one_of([*fields, "none"])
+        said: str = yield from self.ask(prompts.FIELD, escape(request), f"root ::= {rule}")
+        return not said.lower().startswith("none")
 
     def why_not(self, unmet: list[Call]) -> str:
         failures = sorted(self.evidence.failed, key=lambda failure: failure[0] not in unmet)
@@ -194,7 +167,7 @@ class Task:
         ready: list[Call] = []
         for call in calls:
             tool = self.run.tools[call.name]
-            if names := self.evidence.guessed(call, tool):
+            if names := guessed(self.evidence, call, tool):
                 self.setbacks.append(f"{call.name} needs a {names[0]}.")
             elif not self.evidence.tried(call) and (tool.read_only or (yield from self.may_write(call, ready, goals))):
                 ready.append(call)
@@ -204,8 +177,7 @@ class Task:
         done = []
         for call, result in zip(ready, (yield from self.run.call_all(ready)), strict=True):
             read_only = self.run.tools[call.name].read_only
-            # An empty list can be an answer, but it is no step towards one.
-            dead_end = result.text == "[]" and read_only and goals and all(goal.name != call.name for goal in goals)
+            dead_end = read_only and is_dead_end(call, result, goals or [])
             if not result.error and not dead_end and not (came_up_empty(result) and (read_only or result.value)):
                 self.evidence.found.append((call, result))
                 done.append(call)
@@ -256,7 +228,7 @@ class Task:
                 unused = [tool for tool in writers if tool.name not in used]
                 if (yield from self.go_on(unused, "The draft answer claimed a change that was not made.")):
                     continue
-                raise Stop("gave_up", f"I could not do that, and changed nothing. {evidence.report()}")
+                raise Stop("gave_up", f"{NOT_DONE} {evidence.report()}")
             if draft and not invented:
                 return draft
             unused = [tool for tool in self.tools if tool.read_only and tool.name not in used]

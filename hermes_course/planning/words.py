@@ -18,6 +18,13 @@ CURRENCIES = {
 _UNITS = {"foot": "feet|ft|英尺", "mile": "mi|英里", "pound": "lbs?|磅", "fahrenheit": "华氏"}
 _SPELLINGS = CURRENCIES | {unit: f"(?<![a-z])({names})(?![a-z])" for unit, names in _UNITS.items()}
 
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = _MONTHS.replace(" ", "|")
+DATE = re.compile(
+    rf"(?i)\b(?:([0-9]{{1,2}})(?:st|nd|rd|th)? )?({_MONTH})(?: ([0-9]{{1,2}})(?:st|nd|rd|th)?,?)? ([0-9]{{4}})\b"
+    r"|(?<![0-9-])[0-9]{4}-[01][0-9](?:-[0-9]{2})?(?![0-9])"
+)
+NO_ID = re.compile(rf"{DATE.pattern}|[$£€¥] ?[0-9]+|\bin (?:19|20)[0-9]{{2}}\b|[0-9]+ ?[年元]")
 _COMMON = re.compile(
     "a|an|the|and|or|of|in|on|at|to|by|for|from|with|is|are|was|it|its|i|me|my|we|you|that|this|what|which|when|where|"
     "who|how|many|much|do|does|did|has|have|get|find|look|use|call|user|asks|about|right|now|current|each|give|tell|"
@@ -36,7 +43,7 @@ _LABELLED = re.compile(
 )
 _COUNTING = [
     "zero one two three four five six seven eight nine ten eleven twelve",
-    "no january february march april may june july august september october november december",
+    f"no {_MONTHS}",
     "零 一 二 三 四 五 六 七 八 九 十",
     "none single 两",
 ]
@@ -65,9 +72,15 @@ def looks_like_id(value: object) -> bool:
     return bool(re.fullmatch(r"[!-~]+", text) and re.search(r"^(?![0-9]+[.:][0-9]+$).*[0-9_]|^[A-Z/-]{2,}$", text))
 
 
+def same_form(one: object, other: object) -> bool:
+    """Are they ids of one kind, as E-17 and E-208 are?"""
+    forms = {re.sub(r"^[A-Z]+$", "ABC", re.sub(r"[0-9]+", "0", str(value))) for value in (one, other)}
+    return len(forms) == 1 and looks_like_id(one) and bool(re.search("[A-Za-z]", str(one)))
+
+
 def labelled_ids(text: str) -> list[tuple[str, str]]:
     """Each id or long number with the word before it, if any: "Where is order A-17?" gives ("order", "A-17")."""
-    return [(parts(noun)[-1], name) for noun, name in _LABELLED.findall(text)]
+    return [(parts(noun)[-1], name) for noun, name in _LABELLED.findall(NO_ID.sub(" ", text))]
 
 
 def proper_names(text: str) -> list[str]:
@@ -97,6 +110,28 @@ def amounts(text: str) -> set[Decimal]:
     return set(figures(IDENTIFIER.sub(" ", text)))
 
 
+def counted(text: str) -> list[tuple[int, str]]:
+    """Each count with the word after it: "3 tugs", "five servings"."""
+    words = _COUNTING[0].split()
+    found = re.findall(rf"(?i)(?<!\S)([0-9]{{1,9}}|{'|'.join(words)}) ([a-z]+)", text)
+    return [(int(count) if count.isdigit() else words.index(count.lower()), noun) for count, noun in found]
+
+
+def iso_dates(text: str) -> dict[str, str]:
+    """{"3 May 2025": "2025-05-03", "May 2025": "2025-05"}, for the dates that `text` gives in words."""
+    found = {}
+    for date in DATE.finditer(text):
+        if date[2]:
+            day, month = date[1] or date[3], _MONTHS.split().index(date[2].lower()) + 1
+            found[date[0]] = f"{date[4]}-{month:02}" + (f"-{int(day):02}" if day else "")
+    return found
+
+
+def shares(text: str) -> set[Decimal]:
+    """0.15 for "15%"."""
+    return {Decimal(n) / 100 for n in re.findall(r"(?<![0-9.])([0-9]{1,4}(?:\.[0-9]+)?) ?(?:%|％|percent)", text)}
+
+
 def numbers_meant(text: str) -> set[Decimal]:
     """`amounts`, and what else they may stand for: "two weeks" is 2 or 14, 5 pm is 17, 15% is 0.15 or 1.15."""
     words = set(re.findall(r"[a-z]+|\S", text.lower()))
@@ -104,7 +139,7 @@ def numbers_meant(text: str) -> set[Decimal]:
     found |= {Decimal(2)} if words & {"half", "twice", "double", "average"} else set()
     for count, scale in _SCALED.findall(text.lower()):
         found |= {(n * _SCALES[scale]).normalize() for n in numbers_meant(count) or {Decimal(1)}}
-    for share in (Decimal(n) / 100 for n in re.findall(r"(?<![0-9])([0-9]{1,4}(?:\.[0-9]+)?) ?(?:%|％|percent)", text)):
+    for share in shares(text):
         found |= {share, 1 + share, abs(1 - share), Decimal(1), Decimal(100)}
     return found | {Decimal(hour) + 12 for hour in re.findall(r"(?i)\b([0-9]{1,2})(?::[0-9]{2})? ?pm", text)}
 
