@@ -13,7 +13,7 @@ from ..tags import Call
 from ..tools import Tool
 from ..window import clip
 from .plan import spell, takes_numbers
-from .words import CURRENCIES, DATE, IDENTIFIER, NO_ID, asked_for, numbers_meant, parts, proper_names, stems
+from .words import CURRENCIES, DATE, IDENTIFIER, NO_ID, amounts, asked_for, numbers_meant, parts, proper_names, stems
 
 _SECOND_SOURCE = re.compile(
     "(?i)backup|fallback|cache|archiv|mirror|alternat|second|legacy|last.known|fail|unavail|offline"

@@ -349,15 +349,17 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # |---|---|
 # | Nothing is found yet, and the question says "order 1042" | Begins with the read that is named after orders. If none is, tries the id on each read that takes one |
 # | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in |
-# | A call failed, and another tool is described, or named in the error, as a second source | Gives it the same arguments. If that works, the goal is met |
+# | A call failed, and another read is described as a second source, or speaks of the same thing | Gives it the same value. If that works, the goal is met |
+# | The question says "E-1's manager", and E-1's record has a `manager_id` | Looks that id up in the same way |
 #
 # **Mend or narrow what the model chooses.**
 #
 # | It sees | It does |
 # |---|---|
-# | A goal failed, or has a value without grounds, such as an order's id used as a price | Plans again, without the tools that have just failed or that cannot run yet. If the call passed over a capitalised name in the question, that name is tried next |
-# | A call leaves out an option that the question gives ("on Sunday", "3 tickets"), or has 0.15 for a percentage | Mends it, unless the option stands with a word like "not" |
-# | What is wanted ("the shelf") is in one other tool's description, and not in the failed goal's | Makes that tool the goal |
+# | A goal failed, or has a value without grounds | Plans again, without the tools that have just failed or that cannot run yet. A search named after the missing value comes first, and so does a name in the question that was passed over |
+# | A figure is in the wrong place: an order's id as a price, £250 as an id, five servings as grams | Counts it as having no grounds |
+# | A call leaves out an option that the question gives ("on Sunday"), or has a percentage or date in the wrong form | Mends it, unless the option stands with a word like "not" |
+# | A search has a filter, or a write has a flag, that the question never gave | Drops it |
 #
 # **Decide when to stop.**
 #
@@ -365,9 +367,11 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # |---|---|
 # | The goal failed, but a tool that lists everything has what was wanted | Answers from the list |
 # | The goal worked, but only with something other than what the user named | Gives up |
-# | The goal is met, but a word or figure of the question is unused and a tool fits it | Plans one more step |
+# | The goal is met, but a word or figure of the question is unused and a tool fits it | Plans one more step, and has two tries at it |
+# | The question wants a "dividend", and no result speaks of one | Asks the model which field holds it, and gives up if none does |
 # | The draft answer has a figure from nowhere, or claims a write that was not made | Plans one more step, or else reports only what it found |
-# | `patience` plans in a row found nothing | Gives up and says why, unless the question is "Which shelf ...?" and a result has a `shelf` |
+# | The model has said no to a write | Does not ask again until something new is found |
+# | `patience` plans in a row found nothing, or only an empty list | Gives up and says why, unless the question is "Which shelf ...?" and a result has a `shelf` |
 #
 # ## What each part adds
 #
@@ -484,7 +488,7 @@ def solve(client, model, question, functions, max_plans=6):
 #
 # <details><summary>Which decisions does the model still make?</summary>
 #
-# What is wanted, which call to make next, whether the user asked for a write, and the wording of the answer.
+# What is wanted, which call to make next, whether the user asked for a write, whether a result holds what is wanted, and the wording of the answer.
 #
 # </details>
 # <details><summary>Why check a plan in code when a grammar has already shaped it?</summary>
@@ -515,7 +519,7 @@ if live(source="course"):
     print(planner.run("When does the branch that holds The Glass Orchard close on Sunday?"))
 
 # %% [markdown]
-# **Read the reflector.** Start at `task.py` in `hermes_course/planning`, which holds the tables above as code. Its reading of words is
+# **Read the reflector.** Start at `task.py` in `hermes_course/planning`, which leads to every rule in the tables above. Its reading of words is
 # crude: apart from a few currencies and units, it knows no synonyms and next to no Chinese. Find a question that fools it.
 #
 # Next: [Day 10](day10_teams.ipynb), where agents become each other's tools.
