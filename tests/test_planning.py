@@ -579,11 +579,15 @@ def test_one_field_is_not_passed_off_as_another(field, reason):
     assert (trace.stop_reason, "could not find out the dividend" in trace.answer) == (reason, field == "none")
 
 
-@pytest.mark.parametrize(("asked", "looked_up"), [("manager's office", ["E-1", "E-2"]), ("office", ["E-1"])])
+@pytest.mark.parametrize(
+    ("asked", "looked_up"),
+    [("manager's office", ["E-1", "E-2"]), ("office, and the manager's", ["E-1", "E-2"]), ("office", ["E-1"])],
+)
 def test_an_id_of_the_same_kind_is_followed_when_the_question_names_it(asked, looked_up):
     tools = [reader("staff", lambda staff_id: {"office": f"of {staff_id}", "manager_id": "E-2"})]
-    trace, _ = run(f"Where is E-1's {asked}?", 'staff(staff_id="E-1")', "There.", tools=tools)
+    trace, sent = run(f"Where is E-1's {asked}?", 'staff(staff_id="E-1")', "There.", tools=tools)
     assert [call["arguments"]["staff_id"] for call in trace.calls] == looked_up
+    assert ("of E-1" in sent[-1]["messages"][-1]["content"]) == (asked != "manager's office")
 
 
 @pytest.mark.parametrize(
@@ -628,3 +632,10 @@ def test_a_date_takes_the_form_that_the_tool_asks_for(written, described, sent):
     tools = [reader("slip", lambda when: "Paid.", described)]
     trace, _ = run(f"The slip for {written}?", f'slip(when="{written}")', "Paid.", tools=tools)
     assert trace.calls[0]["arguments"] == {"when": sent}
+
+
+@pytest.mark.parametrize("lead", ["", "The call is: ", "The call is:\n`"])
+def test_a_call_is_read_without_its_sentence(lead):
+    assert read_plan(lead + FIND, TOOLS).calls == [Call("find_book", {"title": "Salt Roads"})]
+    with pytest.raises(Unreadable):
+        read_plan(f"I would not use {FIND}", TOOLS)

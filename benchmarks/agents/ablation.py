@@ -28,8 +28,6 @@ from hermes_course.planning.evidence import Evidence
 HERE = Path(__file__).parent
 WITHOUT = {
     "beginning at the id in the question": patch.object(goals, "first_step", return_value=None),
-    "filling in the goal": patch.object(goals, "filled", return_value=None),
-    "filling in another read": patch.object(goals, "only_step", return_value=None),
     "going to a second source": patch.object(goals, "second_source", return_value=None),
     "going to a tool on the same subject": patch.object(Evidence, "in_common", return_value=0),
     "following an id of the same kind": patch.object(task, "next_of_kin", return_value=None),
@@ -45,8 +43,14 @@ WITHOUT = {
     "giving up when no field has what is wanted": patch.object(Evidence, "lacks", return_value=[]),
     "one more step for an unused word or figure": patch.object(Evidence, "loose_ends", return_value=[]),
     "a second try at that step": patch.object(task, "TRIES", 1),
+}
+# These change nearly every chain, so a few domains are enough.
+ON_A_SAMPLE = {
+    "filling in the goal": patch.object(goals, "filled", return_value=None),
+    "filling in another read": patch.object(goals, "only_step", return_value=None),
     "hiding tools that cannot run yet": patch.object(choices.Choices, "could_call", return_value=True),
 }
+SAMPLE = ["shop", "travel", "library", "home"]
 
 
 class Cached(CourseModel):
@@ -60,22 +64,23 @@ class Cached(CourseModel):
         return httpx2.Response(200, json=json.loads(path.read_bytes()))
 
 
-def outcomes(client, skipped=()):
-    for domain, tools in TUNING.items():
+def outcomes(client, domains=TUNING, skipped=()):
+    for domain in domains:
         tasks = [each for each in load_tasks(HERE / "tasks" / f"{domain}.jsonl") if each.id not in skipped]
-        yield from evaluate(CONTESTANTS["planner"](client, catalog.NAME, tools), tasks).outcomes
+        yield from evaluate(CONTESTANTS["planner"](client, catalog.NAME, TUNING[domain]), tasks).outcomes
 
 
 if __name__ == "__main__":
     client = in_process(Cached(load_settings(endpoint=False).model))
     unsolved = [o.task.id for o in outcomes(client) if not o.score.solved]
-    results = {"unsolved": unsolved, "without": {}}
+    results = {"unsolved": unsolved, "rows": []}
     print("| Without | Solved | Requests | Lost |\n|---|---|---|---|")
-    for rule, switched_off in ({"nothing": nullcontext()} | WITHOUT).items():
-        with switched_off:
-            done = list(outcomes(client, unsolved))
-        lost = [o.task.id for o in done if not o.score.solved]
-        requests = sum(step.kind == "model" for o in done for step in o.trace.steps)
-        results["without"][rule] = {"tasks": len(done), "requests": requests, "lost": lost}
-        write_atomic(HERE / "results" / "ablation.json", json.dumps(results, indent=1) + "\n")
-        print(f"| {rule} | {len(done) - len(lost)} | {requests} | {', '.join(lost)} |", flush=True)
+    for domains, rules in ((SAMPLE, ON_A_SAMPLE), (TUNING, WITHOUT)):
+        for rule, switched_off in ({"nothing": nullcontext()} | rules).items():
+            with switched_off:
+                done = list(outcomes(client, domains, unsolved))
+            lost = [o.task.id for o in done if not o.score.solved]
+            requests = sum(step.kind == "model" for o in done for step in o.trace.steps)
+            results["rows"].append({"without": rule, "tasks": len(done), "requests": requests, "lost": lost})
+            write_atomic(HERE / "results" / "ablation.json", json.dumps(results, indent=1) + "\n")
+            print(f"| {rule} | {len(done) - len(lost)} of {len(done)} | {requests} | {', '.join(lost)} |", flush=True)

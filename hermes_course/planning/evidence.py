@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..figures import figures
@@ -100,6 +100,13 @@ class Evidence:
 
     def numbers(self) -> set[str]:
         return {f"{number:f}" for number in numbers_meant(" ".join(self.sources()))}
+
+    def keep_only_the_link(self) -> None:
+        """Shown E-1's record and the manager's, the model reads from E-1's. So cut that one down to `manager_id`."""
+        (call, result), (followed, _) = self.found[-2:]
+        if not re.search(r"(?i)\b(and|or|than|both|same|as|from|between)\b", self.question):  # which may need both
+            link = {key: value for key, value in contents(result) if value in followed.arguments.values()}
+            self.found[-2] = call, replace(result, value=link)
 
     def tried(self, call: Call) -> bool:
         return any(call == done for done, _ in self.found + self.failed)

@@ -71,6 +71,8 @@ def read_plan(text: str, tools: list[Tool]) -> Plan:
     """Raises `Unreadable`, in words for the model, unless the plan is whole and calls only `tools`."""
     form = 'Reply in the form: The thing comes from function(parameter="value")'
     found = re.search(r"(?:The )?([^\n]{0,80}?)(?: comes? from)+ `?([^\n]*)", text[:20_000])
+    # With no grammar, a model that was corrected drops the sentence: "The call is: find_film(...)"
+    found = found or re.match(r"()(?:[^\n(:]{0,80}:\s+)?`?([\w.]+\([^\n]*)", text[:20_000])
     if not found:
         raise Unreadable(form)
     if found[2].lower().startswith(NO_TOOL):

@@ -64,8 +64,9 @@ class Task:
         unmet = yield from self.reach(plan)
         if len(unmet) == len(plan.calls):
             raise Stop("gave_up", f"I could not find out: {self.why_not(unmet)}")
-        if not unmet and not self.writes() and (kin := next_of_kin(self.evidence)):
-            yield from self.execute([kin])
+        kin = None if unmet or self.writes() else next_of_kin(self.evidence)
+        if kin and (yield from self.execute([kin])):
+            self.evidence.keep_only_the_link()
         for _ in range(3):
             ends = [] if unmet else self.evidence.loose_ends(plan.wanted, self.tools)
             if not (yield from self.go_on(ends, "Part of the question has not been touched.")):

@@ -350,7 +350,7 @@ print(*resumed.calls, resumed.answer, sep="\n")
 # | Nothing is found yet, and the question says "order 1042" | Begins with the read that is named after orders. If none is, tries the id on each read that takes one |
 # | A result has a key named like a parameter of the goal or of one other read, or like the tool itself | Fills it in |
 # | A call failed, and another read is described as a second source, or speaks of the same thing | Gives it the same value. If that works, the goal is met |
-# | The question says "E-1's manager", and E-1's record has a `manager_id` | Looks that id up in the same way |
+# | The question says "E-1's manager", and E-1's record has a `manager_id` | Looks that id up in the same way, and answers from that record |
 #
 # **Mend or narrow what the model chooses.**
 #
