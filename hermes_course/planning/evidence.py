@@ -124,13 +124,15 @@ class Evidence:
 
     def is_a_mere_one(self, value: Any) -> bool:
         """Once a result has a price, the "one" of "one share in euros" is not the amount to convert."""
+        if str(value) not in ("1", "1.0"):
+            return False
         written = amounts(DATE.sub(" ", " ".join(self.sources())))
-        return str(value) in ("1", "1.0") and 1 not in written and bool(written - amounts(self.question))
+        return 1 not in written and bool(written - amounts(self.question))
 
     def is_an_amount(self, value: Any) -> bool:
         """The 250 of "£250" and the 2025 of "March 2025" are no ids, unless they stand somewhere else as well."""
-        rest = NO_ID.sub(" ", " ".join(self.sources()))
-        return str(value).isdigit() and str(value) in self.question and str(value) not in rest
+        text = str(value)
+        return text.isdigit() and text in self.question and text not in NO_ID.sub(" ", " ".join(self.sources()))
 
     def misses_the_name(self, call: Call) -> bool:
         """Did the call take some other words of a question that names something? Then its tool may still be right."""
@@ -161,15 +163,18 @@ class Evidence:
     def lacks(self, wanted: str, tools: list[Tool]) -> list[str]:
         """The keys of the results, if neither they nor their tools speak of what the question wants."""
         keys = [key for _, result in self.found for key, _ in contents(result)]
-        worked = [tool for tool in tools if any(call.name == tool.name for call, _ in self.found)]
+        worked = self.worked(tools)
         asked = stems(wanted) & stems(self.question) - stems("details information info record number amount people")
         covered = stems(" ".join(self.facts())).union(*map(about, worked))
         in_doubt = asked and not asked & covered and all(keys) and all(tool.read_only for tool in worked)
         return list(dict.fromkeys(keys)) if in_doubt and len(set(keys)) <= 40 else []
 
+    def worked(self, tools: list[Tool]) -> list[Tool]:
+        return [tool for tool in tools if any(call.name == tool.name for call, _ in self.found)]
+
     def used(self, tools: list[Tool]) -> set[str]:
         """The tools that have done their part. A read that failed may only have been tried too early."""
-        worked = [tool for tool in tools if any(call.name == tool.name for call, _ in self.found)]
+        worked = self.worked(tools)
         failed = [tool for tool in tools if any(call.name == tool.name for call, _ in self.failed)]
         over = [t for t in failed if not t.read_only or any(self.stands_in_for(other, t) for other in worked)]
         return {tool.name for tool in worked + over}

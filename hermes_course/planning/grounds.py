@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from ..figures import FIGURE
@@ -17,11 +18,13 @@ def guessed(evidence: Evidence, call: Call, tool: Tool) -> list[str]:
     text, spelled = " ".join(evidence.sources()).casefold(), spell(call).casefold()
     # A word may be a translation or common knowledge, unless the question names something that the call ignores.
     takes_the_ids = all(name.casefold() in spelled for name in IDENTIFIER.findall(evidence.question))
-    trusted = tool.read_only and not evidence.found and takes_the_ids
+    has_grounds = partial(
+        _has_grounds, text, numbers_meant(text), tool.read_only and not evidence.found and takes_the_ids
+    )
     return [
         name
         for name, argument in call.arguments.items()
-        if not (_is_given(tool, name, argument) or all(_has_grounds(v, text, trusted) for _, v in leaves(argument)))
+        if not (_is_given(tool, name, argument) or all(has_grounds(v) for _, v in leaves(argument)))
         or _is_misplaced(evidence, call, tool, name)
     ]
 
@@ -29,10 +32,11 @@ def guessed(evidence: Evidence, call: Call, tool: Tool) -> list[str]:
 def without_guesses(evidence: Evidence, call: Call, tool: Tool) -> Call:
     """A search on the way to the goal does better with no filter than with one that the model made up."""
     text = " ".join(evidence.sources()).casefold()
+    has_grounds = partial(_has_grounds, text, numbers_meant(text), False)
 
     def stays(name: str, value: Any) -> bool:
         listed = "enum" in str(tool.properties.get(name))
-        return name in tool.required or listed or all(_has_grounds(v, text, False) for _, v in leaves(value))
+        return name in tool.required or listed or all(has_grounds(v) for _, v in leaves(value))
 
     return Call(call.name, {name: value for name, value in call.arguments.items() if stays(name, value)})
 
@@ -43,14 +47,14 @@ def _is_given(tool: Tool, name: str, value: Any) -> bool:
     return "enum" in schema or value == schema.get("default") or harmless
 
 
-def _has_grounds(value: Any, text: str, trusted: bool) -> bool:
+def _has_grounds(text: str, known: set[Decimal], trusted: bool, value: Any) -> bool:
     written = str(value).casefold()
     if isinstance(value, bool) or value is None:
         return True
     if not isinstance(value, str):
-        return abs(Decimal(written)) in numbers_meant(text)
+        return abs(Decimal(written)) in known
     if re.search(r"\d", written):  # an identifier, a date or a sum
-        numbers, names, known = amounts(written), IDENTIFIER.findall(written), numbers_meant(text)
+        numbers, names = amounts(written), IDENTIFIER.findall(written)
         return (
             set(names) <= set(IDENTIFIER.findall(text))
             and numbers <= known | {0, 1, 100}
